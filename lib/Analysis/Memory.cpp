@@ -9,12 +9,33 @@ Expr getDistinctness(KernelOp kernel, Value a, Value b) {
   if (!a || !b || a == b)
     return Expr::getConstant(context, -1);
   auto first = dyn_cast<BlockArgument>(a), second = dyn_cast<BlockArgument>(b);
-  if (!first || !second || getRank(a.getType()) != getRank(b.getType()) ||
-      getElementType(a.getType()) != getElementType(b.getType()))
+  auto getBytes = [](Value root) {
+    return NumberFormat::of(getElementType(root.getType())).getBytes();
+  };
+  bool areViews = isa<ViewType>(a.getType()) && isa<ViewType>(b.getType());
+  if (!first || !second || getBytes(a) != getBytes(b) ||
+      (areViews && getRank(a.getType()) != getRank(b.getType())))
     return Expr::getConstant(context, 0);
   return isDifferent(
       getAddressSymbol(context, kernel.getArgName(first.getArgNumber())),
       getAddressSymbol(context, kernel.getArgName(second.getArgNumber())));
+}
+
+LogicalResult findAccesses(Value root, SmallVectorImpl<Operation *> &accesses) {
+  for (SmallVector<Value> pending = {root}; !pending.empty();)
+    for (OpOperand &use : pending.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (auto let = dyn_cast<LetOp>(user))
+        pending.push_back(let.getBody().getArgument(use.getOperandNumber()));
+      else if (isa<ViewOpInterface, AddressOp, AlignOp, AdvanceOp>(user))
+        pending.push_back(user->getResult(0));
+      else if (isa<ViewType>(use.get().getType()) ||
+               isa<ReadOp, WriteOp, AtomicOp>(user))
+        accesses.push_back(user);
+      else
+        return failure();
+    }
+  return success();
 }
 
 TypedValue<PointerType> getPointer(Operation *op) {

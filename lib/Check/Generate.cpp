@@ -19,6 +19,8 @@ using Source = runtime::Symbol::Source;
 constexpr double PreferredElements = 1 << 16, PreferredWork = 1 << 20;
 /// Facts that demand more memory for one argument are refused.
 constexpr double MaxElements = 1 << 24;
+/// Nothing tells how far a kernel goes from a pointer.
+constexpr int64_t PointerElements = 1 << 12;
 
 namespace {
 enum class SizeKind : uint8_t { Small, Blocks, Long, Tiny };
@@ -124,6 +126,8 @@ private:
   }
 
   SmallVector<int64_t> getSizes(const Parameter &parameter) const {
+    if (parameter.isPointer)
+      return {PointerElements};
     return llvm::map_to_vector(
         parameter.sizes, [&](const runtime::AxisSize &size) {
           return size.formula.evaluate(search.getValues());
@@ -159,7 +163,7 @@ private:
     const Parameter &parameter = signature.parameters[argument];
     View view = View::contiguous(parameter.type, nullptr, getSizes(parameter));
     auto sometimes = [&](unsigned count) {
-      return !isPlain && random.oneIn(count);
+      return !isPlain && !parameter.isPointer && random.oneIn(count);
     };
     auto order = llvm::to_vector(llvm::reverse(llvm::seq(view.rank)));
     if (sometimes(3))

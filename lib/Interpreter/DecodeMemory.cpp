@@ -3,7 +3,6 @@
 #include "Decoder.h"
 
 #include "tile/Analysis/ViewAccess.h"
-#include "tile/Runtime/IndexArithmetic.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,17 +32,17 @@ struct Transfer {
                        decoder.use(op.getValue()),
                        decoder.use(op.getExpected()),
                        transfer.data};
+    decoder.memory.expect(*transfer.atomic);
     return transfer;
   }
 
-  void move(Thread &thread, int64_t lane, const Root &root,
-            int64_t offset) const {
+  void move(Thread &thread, int64_t lane, const Element &element) const {
     if (atomic)
-      memory.update(thread, root, offset, *atomic, lane);
+      memory.update(thread, element, *atomic, lane);
     else if (isWrite)
-      memory.write(thread, root, offset, data, lane);
+      memory.write(thread, element, data, lane);
     else
-      memory.read(thread, root, offset, data, lane);
+      memory.read(thread, element, data, lane);
   }
   void skip(Thread &thread, int64_t lane) const {
     if (!isWrite)
@@ -83,11 +82,15 @@ static void emitViewAccess(Decoder &decoder, Operation *op,
       decoder.memory.getRoot(decoder.memory.getNumber(access.root));
 
   decoder.emit([=, &root, &machine = decoder.machine](Thread &thread) mutable {
+    if (transfer.isWrite)
+      machine.ordering.tick();
     code.forEachLane(thread, [&](int64_t lane) {
       if (!thread.get(transfer.mask, lane))
         return transfer.skip(thread, lane);
       if (code.holds(conditions))
-        return transfer.move(thread, lane, root, code[offset]);
+        return transfer.move(thread, lane,
+                             {root, code[offset],
+                              root.locate(thread, code[offset]), root.format});
       transfer.skip(thread, lane);
       for (auto [index, size] : llvm::zip(indices, sizes))
         if (code[index] < 0 || code[index] >= size)
@@ -154,48 +157,89 @@ static std::string describeExcess(uint64_t excess, uint64_t alignment) {
                        unit == 1 ? "bits" : "bytes", alignment / unit);
 }
 
+/// The bits from one element to the next.
+static unsigned getWidth(PointerType type) {
+  return getStorageBits(getStorageType(type.getElementType(), type.getSpace()));
+}
+
 namespace {
 struct PointerAccess {
   void operator()(Thread &thread) {
     Pointer base = Pointer::fromBits(thread.get(pointer));
-    const Root &root = transfer.memory.getRoot(base.root);
-    std::optional<int64_t> run;
+    std::optional<Bits> run;
+    if (transfer.isWrite)
+      machine.ordering.tick();
     code.forEachLane(thread, [&](int64_t lane) {
       if (!thread.get(transfer.mask, lane) || !code.holds(conditions))
         return transfer.skip(thread, lane);
-      int64_t element = runtime::wrappingAdd(base.offset, code[offset]);
-      if (!root.contains(element))
-        return machine.fail(
-            thread,
-            {llvm::formatv(
-                 "is out of bounds: offset {0} is not an element of {1}",
-                 element, root.name),
-             root.value.getDefiningOp(), "declared here"});
+      Pointer at = base.advance(code[offset], width);
+      std::optional<Element> element =
+          at.root == Pointer::Raw ? findRaw(thread, at) : find(thread, at);
+      if (!element)
+        return;
       if (isNarrow && !llvm::isInt<32>(code[offset]))
         return machine.fail(
             thread, {llvm::formatv("is marked narrow, but its offset is {0}",
                                    code[offset])});
-      if (isAligned && run != element - lane) {
+      if (Pointer start = at.advance(-lane, width);
+          isAligned && run != start.toBits()) {
         if (run)
           return machine.fail(
               thread,
               {llvm::formatv("is marked aligned, but lane {0} is not next "
                              "to the lanes before it",
                              lane)});
-        run = element - lane;
-        int64_t bits = lanes
-                       << llvm::countr_zero(getStorageBits(root.view.type));
-        if (uint64_t excess = root.getVisibleAddress(*run) % bits)
+        run = start.toBits();
+        int64_t bits = lanes << llvm::countr_zero(width);
+        if (uint64_t excess = transfer.memory.getVisibleAddress(start) % bits)
           return machine.fail(thread, {"is marked aligned, but starts " +
                                        describeExcess(excess, bits)});
       }
-      transfer.move(thread, lane, root, element);
+      transfer.move(thread, lane, *element);
     });
+  }
+
+  /// Both give nothing after a fault.
+  std::optional<Element> find(Thread &thread, Pointer at) {
+    const Root &root = transfer.memory.getRoot(at.root);
+    if (root.contains(at.offset))
+      return Element{root, at.offset, root.locate(thread, at.offset), format};
+    machine.fail(
+        thread,
+        {llvm::formatv("is out of bounds: offset {0} is not an element of {1}",
+                       at.offset, root.name),
+         root.value.getDefiningOp(), "declared here"});
+    return std::nullopt;
+  }
+
+  std::optional<Element> findRaw(Thread &thread, Pointer at) {
+    Memory &memory = transfer.memory;
+    std::optional<Element> element =
+        memory.find(thread, memory.locate(thread, at, width), space, format);
+    uint64_t excess = width < 8 ? 0 : memory.getVisibleAddress(at) % width;
+    if (!element)
+      machine.fail(thread,
+                   {llvm::formatv("is out of bounds: no {0} memory of this "
+                                  "launch has the address {1:x}",
+                                  stringifySpace(space), uint64_t(at.offset))});
+    else if (excess)
+      machine.fail(thread,
+                   {"is given an address " + describeExcess(excess, width)});
+    else if (element->root.view.isReadOnly &&
+             (transfer.isWrite || transfer.atomic))
+      machine.fail(thread,
+                   {"writes " + element->root.name + ", which is read-only"});
+    else
+      return element;
+    return std::nullopt;
   }
 
   Machine &machine;
   Transfer transfer;
   Slot pointer;
+  Space space;
+  NumberFormat format;
+  unsigned width;
   int64_t lanes;
   bool isNarrow, isAligned;
   IndexCode code;
@@ -208,8 +252,10 @@ template <typename Op>
 static void emitPointerAccess(Decoder &decoder, Op op, Transfer transfer) {
   IndexCode code(decoder.getExtents(op.getLaneType()));
   auto registers = code.add(decoder, op.getExprList(), op.getIndices());
+  PointerType type = op.getPointer().getType();
   decoder.emit(
       PointerAccess{decoder.machine, transfer, decoder.use(op.getPointer()),
+                    type.getSpace(), getFormat(op.getPointer()), getWidth(type),
                     decoder.countLanes(op.getLaneType()), op.getNarrow(),
                     op.getAligned(), std::move(code), registers.front(),
                     llvm::to_vector(llvm::drop_begin(registers))});
@@ -245,29 +291,51 @@ static void decode(Decoder &decoder, AddressOp op) {
   decoder.alias(op, decoder.getConstant(pointer.toBits()));
 }
 
+/// Checks the alignment that the type of `pointer` states.
+static void emitAlignmentCheck(Decoder &decoder,
+                               TypedValue<PointerType> pointer) {
+  if (uint64_t bits = 8 * pointer.getType().getAlignment())
+    decoder.emit([=, slot = decoder.use(pointer), &memory = decoder.memory,
+                  &machine = decoder.machine](Thread &thread) {
+      if (uint64_t excess =
+              memory.getVisibleAddress(Pointer::fromBits(thread.get(slot))) %
+              bits)
+        machine.fail(thread,
+                     {"is given an address " + describeExcess(excess, bits)});
+    });
+}
+
 static void decode(Decoder &decoder, AlignOp op) {
-  Slot input = decoder.use(op.getPointer());
-  uint64_t bits = std::max<int64_t>(8 * op.getType().getAlignment(), 1);
-  decoder.emit([=, result = decoder.define(op), &memory = decoder.memory,
-                &machine = decoder.machine](Thread &thread) {
-    Pointer pointer = Pointer::fromBits(thread.get(input));
-    const Root &root = memory.getRoot(pointer.root);
-    if (uint64_t excess = root.getVisibleAddress(pointer.offset) % bits)
-      machine.fail(thread,
-                   {"is given an address " + describeExcess(excess, bits)});
-    thread.set(result, 0, pointer.toBits());
+  decoder.alias(op, decoder.use(op.getPointer()));
+  emitAlignmentCheck(decoder, op.getResult());
+}
+
+static void decode(Decoder &decoder, ReinterpretOp op) {
+  Slot input = decoder.use(op.getInput()), result = decoder.define(op);
+  auto pointer = dyn_cast<TypedValue<PointerType>>(op.getResult());
+  if (!pointer)
+    return decoder.emit([=, &memory = decoder.memory](Thread &thread) {
+      runtime::Place place = memory.locate(
+          thread, Pointer::fromBits(thread.get(input)), /*width=*/8);
+      thread.set(result, 0, std::bit_cast<uintptr_t>(place.byte));
+    });
+  decoder.memory.expectRawPointer(pointer.getType());
+  decoder.emit([=](Thread &thread) {
+    thread.set(result, 0,
+               Pointer{Pointer::Raw, int64_t(thread.get(input))}.toBits());
   });
+  emitAlignmentCheck(decoder, pointer);
 }
 
 static void decode(Decoder &decoder, AdvanceOp op) {
   IndexCode code;
   Register offset = code.add(decoder, op.getOffset(), op.getIndices()).front();
   Slot input = decoder.use(op.getPointer());
+  unsigned width = getWidth(op.getType());
   decoder.emit([=, result = decoder.define(op)](Thread &thread) mutable {
     code.forEachLane(thread, [&](int64_t) {
       Pointer pointer = Pointer::fromBits(thread.get(input));
-      pointer.offset = runtime::wrappingAdd(pointer.offset, code[offset]);
-      thread.set(result, 0, pointer.toBits());
+      thread.set(result, 0, pointer.advance(code[offset], width).toBits());
     });
   });
 }
@@ -285,8 +353,9 @@ bool decodeMemory(Decoder &decoder, Operation *op) {
           decoder.abandon();
         return true;
       })
-      .Case<DeclareOp, AddressOp, AlignOp, AdvanceOp, ReadOp, WriteOp,
-            AtomicOp>([&](auto known) { return decode(decoder, known), true; })
+      .Case<DeclareOp, AddressOp, AlignOp, ReinterpretOp, AdvanceOp, ReadOp,
+            WriteOp, AtomicOp>(
+          [&](auto known) { return decode(decoder, known), true; })
       .Default(false);
 }
 

@@ -85,9 +85,17 @@ static void decode(Decoder &decoder, ForOp op) {
                  countTrips(code[bounds[0]], code[bounds[1]], code[bounds[2]]));
     });
   });
+  Ordering &ordering = decoder.machine.ordering;
+  if (op.isParallel())
+    decoder.emit([=, &ordering](Thread &thread) {
+      ordering.enterParallelLoop(thread.id, op);
+    });
   emitJumpUnless(decoder, trips, labels.exit);
 
   unsigned body = decoder.here();
+  if (op.isParallel())
+    decoder.emit(
+        [&ordering](Thread &thread) { ordering.startIteration(thread.id); });
   decoder.decode(op.getBody());
   labels.next = decoder.here();
   decoder.emit([=](Thread &thread) {
@@ -97,6 +105,48 @@ static void decode(Decoder &decoder, ForOp op) {
       thread.pc = body;
   });
   labels.exit = decoder.here();
+  if (op.isParallel())
+    decoder.emit(
+        [&ordering](Thread &thread) { ordering.leaveParallelLoop(thread.id); });
+}
+
+/// Follows the loop's condition, and the operands of all but its arithmetic,
+/// back to what they are computed from. The rest is idle.
+static Spin describeSpin(Decoder &decoder, WhileOp op) {
+  auto isArithmetic =
+      llvm::IsaPred<ElementwiseOpInterface, CastOp, BitcastOp, IndexOp, TestOp>;
+  Spin spin;
+  Block &body = op.getBody().front();
+  SmallVector<Value> candidates(body.getArguments()),
+      pending = {body.getArgument(0)};
+  auto yield = dyn_cast<YieldOp>(body.back());
+  body.walk([&](Operation *inner) {
+    if (!spin.poll &&
+        isa<LoadOp, BufferLoadOp, ReadOp, AtomicOpInterface>(inner))
+      spin.poll = inner;
+    if (isArithmetic(inner))
+      candidates.push_back(inner->getResult(0));
+    else if (inner != yield &&
+             !(isa<BreakOp>(inner) &&
+               inner->getParentOfType<LoopLikeOpInterface>() == op))
+      llvm::append_range(pending, inner->getOperands());
+  });
+  DenseSet<Value> needed;
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    if (!op.getBody().isAncestor(value.getParentRegion()) ||
+        !needed.insert(value).second)
+      continue;
+    if (Operation *source = value.getDefiningOp())
+      llvm::append_range(pending, source->getOperands());
+    else if (yield && value.getParentBlock() == &body)
+      pending.push_back(
+          yield.getOperand(cast<BlockArgument>(value).getArgNumber()));
+  }
+  for (Value value : candidates)
+    if (!needed.contains(value) && decoder.isDecoded(value))
+      spin.idle.push_back(decoder.use(value));
+  return spin;
 }
 
 static void decode(Decoder &decoder, WhileOp op) {
@@ -110,6 +160,7 @@ static void decode(Decoder &decoder, WhileOp op) {
   });
   decoder.decode(op.getBody());
   labels.exit = decoder.here();
+  decoder.machine.spins[op] = describeSpin(decoder, op);
 }
 
 static void decode(Decoder &decoder, IfOp op) {

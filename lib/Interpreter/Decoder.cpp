@@ -139,6 +139,8 @@ LogicalResult Decoder::decodeKernel(KernelOp kernel,
       alias(value, getConstant(
                        fromMemory(Bits(scalar->bits[1]) << 64 | scalar->bits[0],
                                   getFormat(value))));
+    else if (isa<PointerType>(value.getType()))
+      alias(value, getConstant(Pointer{memory.getNumber(value), 0}.toBits()));
   decode(kernel.getBody());
   return failure(isAbandoned);
 }

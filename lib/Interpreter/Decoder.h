@@ -38,6 +38,7 @@ public:
   /// Their product, saturated.
   int64_t countLanes(Type type) const;
 
+  bool isDecoded(Value value) const { return slots.contains(value); }
   /// The slot of a value that is decoded. A null value is the constant 0.
   Slot use(Value value) const { return value ? slots.at(value) : Slot(); }
   /// The same, but a null mask is true.

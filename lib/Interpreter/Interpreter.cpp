@@ -44,6 +44,7 @@ FailureOr<Interpreter> Interpreter::create(KernelOp kernel, KernelOp lowered) {
   if (failed(inlineCalls(copy, source)))
     return failure();
   expandToLoops(copy);
+  expandPointers(copy);
   expandEffects(copy);
   expandCollectives(copy);
   promoteTypes(copy);

@@ -111,10 +111,19 @@ void Machine::explainStall() {
 bool Machine::isRepeating() {
   if (std::exchange(hasChanged, false))
     states.clear();
+  SmallVector<std::pair<Bits *, Bits>> hidden;
+  for (const Thread &thread : threads)
+    if (thread.state == Thread::Paused)
+      for (Slot slot : spins.at(getCurrent(thread).op).idle)
+        for (Bits &cell :
+             MutableArrayRef(thread.cells + slot.start, slot.lanes))
+          hidden.emplace_back(&cell, std::exchange(cell, 0));
   // All cells are one array.
   llvm::hash_code hash = llvm::xxh3_64bits(
       ArrayRef(reinterpret_cast<const uint8_t *>(threads.front().cells),
                threads.size() * numCells * sizeof(Bits)));
+  for (auto [cell, bits] : hidden)
+    *cell = bits;
   for (const Thread &thread : threads)
     hash = llvm::hash_combine(hash, thread.pc, thread.state);
   return !states.insert(hash).second;
@@ -145,7 +154,9 @@ void Machine::runProgram() {
       return explainStall();
     if (paused != threads.end() && isRepeating())
       return fail(*paused, {"deadlocks: it waits for a change that no running "
-                            "thread will make"});
+                            "thread will make",
+                            spins.at(getCurrent(*paused).op).poll,
+                            "it reads memory here"});
   }
 }
 

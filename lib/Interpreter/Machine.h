@@ -30,6 +30,14 @@ struct Fault {
   std::string note = {};
 };
 
+/// What tells whether a `tile.while` is stuck.
+struct Spin {
+  /// Values, such as a count of tries, that have no say in what the loop does.
+  SmallVector<Slot> idle;
+  /// Its first read of memory, if any.
+  Operation *poll = nullptr;
+};
+
 /// Runs programs one after another, and the threads of each in turn.
 class Machine {
 public:
@@ -48,7 +56,7 @@ public:
   /// The number of the running program, x fastest.
   int64_t getProgram() const { return program; }
   /// Changes at each barrier that it passes.
-  uint32_t getEpoch() const { return ordering.getBarrierTime(); }
+  uint64_t getEpoch() const { return ordering.getBarrierTime(); }
   void passBarrier() { ordering.passBarrier(); }
   /// Says that an element of memory has a new value, which may end a spin.
   void noteChange() { hasChanged = true; }
@@ -66,6 +74,7 @@ public:
   std::vector<Instruction> code;
   std::vector<std::pair<Slot, Bits>> constants;
   int64_t numCells = NumFixedCells;
+  DenseMap<Operation *, Spin> spins;
 
   Ordering ordering;
 

@@ -1,10 +1,8 @@
-// Reads and writes, checked for races and for uninitialized elements.
+// Arguments and buffers, and the reads, writes and atomics on them.
 
 #include "Memory.h"
 
-#include "tile/Target/LaunchPlan.h"
-
-#include "llvm/Support/FormatVariadic.h"
+#include <numeric>
 
 namespace tile::interpreter {
 
@@ -14,52 +12,9 @@ Bits fromMemory(Bits bits, NumberFormat format) {
   return bits & format.getMask();
 }
 
-Root::Root(Value value, std::string name, Space space,
-           const runtime::View &view)
-    : value(value), name(std::move(name)), space(space),
-      format(NumberFormat::of(getElementType(value.getType()))), view(view) {
-  if (view.empty())
-    return;
-  for (unsigned axis : llvm::seq(view.rank)) {
-    int64_t size = view.sizes[axis], stride = view.strides[axis];
-    if (size == 1 || stride == 0)
-      continue;
-    lowest += std::min<int64_t>((size - 1) * stride, 0);
-    axes.push_back({std::abs(stride), size});
-  }
-  llvm::sort(axes, [](Axis a, Axis b) { return a.stride > b.stride; });
-
-  span = 1;
-  bool hasGaps = false, interleaves = false;
-  for (Axis axis : llvm::reverse(axes)) {
-    hasGaps |= axis.stride > span;
-    interleaves |= axis.stride < span;
-    span += (axis.size - 1) * axis.stride;
-  }
-  if (!hasGaps || interleaves)
-    axes.clear();
-}
-
-bool Root::contains(int64_t offset) const {
-  uint64_t rest = uint64_t(offset) - uint64_t(lowest);
-  if (rest >= uint64_t(span))
-    return false;
-  for (Axis axis : axes) {
-    if (rest / axis.stride >= uint64_t(axis.size))
-      return false;
-    rest %= axis.stride;
-  }
-  return axes.empty() || rest == 0;
-}
-
-uint64_t Root::getVisibleAddress(int64_t offset) const {
-  uint64_t base =
-      isa<BlockArgument>(value) ? view.getAddress() : DeclareOp::Alignment;
-  return 8 * base + uint64_t(offset) * getStorageBits(view.type);
-}
-
 Root &Memory::add(Root root) {
   numbers[root.value] = roots.size();
+  grain = std::gcd(grain, getStorageBits(root.view.type));
   return roots.emplace_back(std::move(root));
 }
 
@@ -84,11 +39,13 @@ LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
   int64_t copies = isPrivate ? machine.getNumThreads() : 1;
   if (elements > Machine::MaxCells / copies)
     return failure();
-  runtime::ElementType type = toElementType(declare.getType().getElementType());
+  runtime::ElementType type =
+      getStorageType(declare.getType().getElementType(), declare.getSpace());
   std::shared_ptr<std::byte[]> fresh;
   auto &storage =
       statics && declare.getIsStatic() ? (*statics)[declare] : fresh;
-  if (!storage)
+  bool isNew = !storage;
+  if (isNew)
     storage = allocateZeroed<std::byte>(copies * elements *
                                         runtime::getByteSize(type));
   std::byte *data = buffers.emplace_back(storage).get();
@@ -97,25 +54,69 @@ LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
        declare.getSpace(),
        runtime::View::contiguous(type, data, {&elements, 1})});
   root.threadOffset = isPrivate ? elements : 0;
-  root.startsInitialized = declare.getIsStatic();
+  root.startsInitialized = declare.getIsStatic() || declare.getInit();
+  // Only a global buffer has kept its `init`, which is a constant.
+  if (declare.getInit() && isNew && data) {
+    TypedAttr init = getConstant(declare.getInit());
+    Bits bits =
+        convert(toBits(init), NumberFormat::of(init.getType()), root.format);
+    for (int64_t offset : llvm::seq(elements))
+      root.view.locate(offset).store(bits);
+  }
   if (declare.getSpace() == Space::Shared &&
       failed(shared.add(declare, elements)))
     return failure();
   return success(data != nullptr);
 }
 
-static runtime::Place locate(const Thread &thread, const Root &root,
-                             int64_t offset) {
-  return root.view.locate(offset + thread.id * root.threadOffset);
+void Memory::expectRawPointer(PointerType type) {
+  hasRawPointers = true;
+  grain = std::gcd(grain, getStorageBits(getStorageType(type.getElementType(),
+                                                        type.getSpace())));
 }
 
-void Memory::read(Thread &thread, const Root &root, int64_t offset, Slot to,
+runtime::Place Memory::locate(const Thread &thread, Pointer pointer,
+                              unsigned width) const {
+  if (pointer.root != Pointer::Raw)
+    return roots[pointer.root].locate(thread, pointer.offset);
+  return {std::bit_cast<std::byte *>(pointer.offset), pointer.shift, width};
+}
+
+uint64_t Memory::getVisibleAddress(Pointer pointer) const {
+  return pointer.root == Pointer::Raw
+             ? 8 * uint64_t(pointer.offset) + pointer.shift
+             : roots[pointer.root].getVisibleAddress(pointer.offset);
+}
+
+std::optional<Element> Memory::find(const Thread &thread, runtime::Place place,
+                                    Space space,
+                                    const NumberFormat &format) const {
+  auto getBit = [](runtime::Place one) {
+    return 8 * __int128(std::bit_cast<uintptr_t>(one.byte)) + one.shift;
+  };
+  for (const Root &root : roots) {
+    runtime::Place origin = root.locate(thread, 0);
+    __int128 distance = getBit(place) - getBit(origin);
+    if (root.space != space || distance < INT64_MIN / 2 ||
+        distance > INT64_MAX / 2)
+      continue;
+    int64_t first =
+        llvm::divideFloorSigned(int64_t(distance), int64_t(origin.width));
+    int64_t end = llvm::divideCeilSigned(int64_t(distance) + place.width,
+                                         int64_t(origin.width));
+    if (llvm::all_of(llvm::seq(first, end),
+                     [&](int64_t one) { return root.contains(one); }))
+      return Element{root, first, place, format, end - first};
+  }
+  return std::nullopt;
+}
+
+void Memory::read(Thread &thread, const Element &element, Slot to,
                   int64_t lane) {
-  runtime::Place place = locate(thread, root, offset);
-  if (root.isShadowed)
-    record(thread, root, offset, place, Action::Read);
-  thread.set(to, lane, fromMemory(place.load(), root.format),
-             bounds ? bounds->lookup(place) : 0);
+  if (element.root.isShadowed || hasRawPointers)
+    record(thread, element, Action::Read);
+  thread.set(to, lane, fromMemory(element.place.load(), element.format),
+             bounds ? bounds->lookup(element.place) : 0);
 }
 
 void Memory::store(runtime::Place place, Bits bits) {
@@ -124,23 +125,15 @@ void Memory::store(runtime::Place place, Bits bits) {
   place.store(bits);
 }
 
-void Memory::write(Thread &thread, const Root &root, int64_t offset, Slot from,
+void Memory::write(Thread &thread, const Element &element, Slot from,
                    int64_t lane) {
-  runtime::Place place = locate(thread, root, offset);
-  record(thread, root, offset, place, Action::Write);
+  runtime::Place place = element.place;
+  record(thread, element, Action::Write);
   store(place, thread.get(from, lane));
+  if (hasUpdates)
+    updates.getOrCreate(place) = {};
   if (bounds)
     bounds->getOrCreate(place) = thread.getError(from, lane);
-}
-
-Access Memory::getAccess(const Thread &thread, bool isLocal) const {
-  return {uint64_t(machine.getProgram()), isLocal, thread.id,
-          machine.ordering.getTime(), thread.pc};
-}
-
-/// Whether the scope of each of two atomics includes the other.
-static bool areInScope(Access a, Access b) {
-  return a.program == b.program || (!a.isLocal && !b.isLocal);
 }
 
 /// What `atomic` makes of an element. `sum` has the additions before it.
@@ -161,18 +154,18 @@ static Estimate combine(const Atomic &atomic, NumberFormat format, Estimate old,
   return {bits, 2 * sum->round(format).error};
 }
 
-void Memory::update(Thread &thread, const Root &root, int64_t offset,
+void Memory::update(Thread &thread, const Element &element,
                     const Atomic &atomic, int64_t lane) {
-  NumberFormat format = root.format;
-  runtime::Place place = locate(thread, root, offset);
+  NumberFormat format = element.format;
+  runtime::Place place = element.place;
   hasUpdates = true;
   Updates &past = updates.getOrCreate(place);
   bool isStore = atomic.kind == AtomicKind::Store;
-  Access now = getAccess(thread, atomic.isLocal);
+  Access now = races.getAccess(thread, atomic.isLocal);
   if (atomic.acquires && areInScope(now, past.lastRelease))
     machine.ordering.acquire(thread.id, past.released);
-  record(thread, root, offset, place,
-         isStore ? Action::Replace : Action::Update, atomic.isLocal);
+  record(thread, element, isStore ? Action::Replace : Action::Update,
+         atomic.isLocal);
 
   Estimate old{fromMemory(place.load(), format),
                bounds ? bounds->lookup(place) : 0};
@@ -196,82 +189,20 @@ void Memory::update(Thread &thread, const Root &root, int64_t offset,
   }
 }
 
-void Memory::record(Thread &thread, const Root &root, int64_t offset,
-                    runtime::Place place, Action action, bool isLocal) {
-  if (root.space == Space::Shared)
-    shared.touch(thread, root.value, offset, action != Action::Read);
-  Ordering &ordering = machine.ordering;
-  Access now = getAccess(thread, isLocal);
-  // Each program has buffers of its own, though here they take turns in one.
-  auto exists = [&](Access access) {
-    return access.pc &&
-           (root.space == Space::Global || access.program == now.program);
-  };
-  auto races = [&](Access earlier, Action earlierAction) {
-    if (!exists(earlier) || ordering.follows(thread.id, earlier))
-      return false;
-    reportRace(thread, root, offset, action, earlier, earlierAction);
-    return true;
-  };
-  auto keep = [&](Access &first, Access &second) {
-    (exists(first) && !ordering.followsInProgram(thread.id, first) ? second
-                                                                   : first) =
-        now;
-  };
-
-  History &history = shadow.getOrCreate(place);
-  bool isAtomic = action == Action::Update || action == Action::Replace;
-  bool isInitialized = exists(history.write);
-  if (races(history.write, Action::Write) ||
-      (action != Action::Read && (races(history.read, Action::Read) ||
-                                  races(history.concurrentRead, Action::Read))))
-    return;
-  if (hasUpdates) {
-    Updates &past = updates.getOrCreate(place);
-    for (Access update : {past.update, past.concurrentUpdate})
-      if (!(isAtomic && areInScope(now, update)) &&
-          races(update, Action::Update))
-        return;
-    isInitialized |= exists(past.update);
-    if (isAtomic)
-      keep(past.update, past.concurrentUpdate);
-    else if (action == Action::Write)
-      past = {};
-  }
-  if (action == Action::Write)
-    history.write = now;
-  else if (action == Action::Read)
-    keep(history.read, history.concurrentRead);
-
-  // If a barrier is missing, the write that this read wants is yet to come.
-  if (!root.startsInitialized && !isInitialized &&
-      (action == Action::Read || action == Action::Update))
-    machine.suspect(
-        thread,
-        {llvm::formatv("reads uninitialized memory at offset {0} of {1}",
-                       offset, root.name),
-         root.value.getDefiningOp(), "declared here"});
-}
-
-void Memory::reportRace(Thread &thread, const Root &root, int64_t offset,
-                        Action action, Access earlier, Action earlierAction) {
-  bool isSameProgram = int64_t(earlier.program) == machine.getProgram();
-  auto getVerb = [](Action one) {
-    return one == Action::Read    ? "reads"
-           : one == Action::Write ? "writes"
-                                  : "updates";
-  };
-  machine.dropSuspicion();
-  machine.fail(
-      thread,
-      {llvm::formatv("races with another {0} as it {1} offset {2} of {3}",
-                     isSameProgram ? "thread" : "program", getVerb(action),
-                     offset, root.name),
-       machine.code[earlier.pc - 1].op,
-       llvm::formatv("{0} {1} it here{2}",
-                     machine.describe(earlier.program, earlier.thread),
-                     getVerb(earlierAction),
-                     isSameProgram ? ", with no barrier between" : "")});
+void Memory::record(Thread &thread, const Element &element, Action action,
+                    bool isLocal) {
+  if (element.root.space == Space::Shared)
+    for (int64_t offset :
+         llvm::seq(element.offset, element.offset + element.count))
+      shared.touch(thread, element.root.value, offset, action != Action::Read);
+  runtime::Place place = element.place;
+  if (!hasRawPointers)
+    return races.record(thread, element, place, action, isLocal);
+  for (unsigned bit = place.shift;
+       bit < place.shift + place.width && thread.state != Thread::Failed;
+       bit += grain)
+    races.record(thread, element, {place.byte + bit / 8, bit % 8, grain},
+                 action, isLocal);
 }
 
 } // namespace tile::interpreter

@@ -1,8 +1,9 @@
-// The memory of a launch, and the shadow that finds races in it.
+// The memory of a launch, whose every access is checked.
 
 #pragma once
 
 #include "Accuracy.h"
+#include "Races.h"
 #include "SharedBuffers.h"
 
 #include "tile/Interpreter/Interpreter.h"
@@ -14,50 +15,6 @@ namespace tile::interpreter {
 /// The number that memory with these bits holds. A bool is read as non-zero.
 Bits fromMemory(Bits bits, NumberFormat format);
 
-/// An argument or a declared buffer. Offsets count elements from element 0.
-class Root {
-public:
-  Root(Value value, std::string name, Space space, const runtime::View &view);
-
-  /// Whether `offset` is that of an element. Where axes interleave, any offset
-  /// between the lowest and the highest element passes.
-  bool contains(int64_t offset) const;
-  /// The address in bits, as far as a kernel may rely on its alignment.
-  uint64_t getVisibleAddress(int64_t offset) const;
-
-  Value value;
-  /// For messages: `argument 'x'`.
-  std::string name;
-  Space space;
-  NumberFormat format;
-  runtime::View view;
-  /// The distance between the threads' copies of a register buffer.
-  int64_t threadOffset = 0;
-  /// What nothing writes needs no shadow.
-  bool isShadowed = true;
-  bool startsInitialized = true;
-
-private:
-  struct Axis {
-    int64_t stride, size;
-  };
-
-  int64_t lowest = 0, span = 0;
-  /// The widest first. None if there are no gaps, or if the axes interleave.
-  SmallVector<Axis, 2> axes;
-};
-
-/// What a cell of pointer type holds.
-struct Pointer {
-  static Pointer fromBits(Bits bits) {
-    return {unsigned(bits >> 64), int64_t(bits)};
-  }
-  Bits toBits() const { return Bits(root) << 64 | uint64_t(offset); }
-
-  unsigned root;
-  int64_t offset;
-};
-
 /// An atomic, with the slots of its operands and of its result.
 struct Atomic {
   AtomicKind kind;
@@ -68,7 +25,8 @@ struct Atomic {
 class Memory {
 public:
   Memory(Machine &machine, ErrorBounds *bounds, StaticBuffers *statics)
-      : machine(machine), bounds(bounds), statics(statics), shared(machine) {}
+      : machine(machine), bounds(bounds), statics(statics), shared(machine),
+        races(machine) {}
 
   void addArguments(KernelOp kernel, const runtime::Signature &signature,
                     runtime::Arguments arguments);
@@ -79,27 +37,30 @@ public:
   unsigned getNumber(Value root) const { return numbers.at(root); }
   const Root &getRoot(unsigned number) const { return roots[number]; }
 
-  /// Each moves one lane from or to an element that `root` contains.
-  void read(Thread &thread, const Root &root, int64_t offset, Slot to,
-            int64_t lane);
-  void write(Thread &thread, const Root &root, int64_t offset, Slot from,
-             int64_t lane);
-  void update(Thread &thread, const Root &root, int64_t offset,
-              const Atomic &atomic, int64_t lane);
+  /// Each tells of what the kernel may do, before it runs.
+  void expect(const Atomic &atomic) {
+    races.expectAtomic(atomic.acquires, atomic.isLocal);
+  }
+  void expectRawPointer(PointerType type);
+
+  /// Where `pointer` leads, whether or not there is memory.
+  runtime::Place locate(const Thread &thread, Pointer pointer,
+                        unsigned width) const;
+  /// The address in bits, as far as a kernel may rely on its alignment.
+  uint64_t getVisibleAddress(Pointer pointer) const;
+  /// The memory of `space` that holds all of `place`, if any.
+  std::optional<Element> find(const Thread &thread, runtime::Place place,
+                              Space space, const NumberFormat &format) const;
+
+  /// Each moves one lane.
+  void read(Thread &thread, const Element &element, Slot to, int64_t lane);
+  void write(Thread &thread, const Element &element, Slot from, int64_t lane);
+  void update(Thread &thread, const Element &element, const Atomic &atomic,
+              int64_t lane);
 
 private:
-  /// The last two are atomics, of which `Replace` does not read.
-  enum class Action : uint8_t { Read, Write, Update, Replace };
-
-  /// Two reads are enough: if they are unordered, then whichever thread writes
-  /// before the next barrier races with one of them.
-  struct History {
-    Access write, read, concurrentRead;
-  };
-
-  /// The atomics on an element since its last plain write, kept as reads are.
+  /// What the atomics on an element have left since its last plain write.
   struct Updates {
-    Access update = {}, concurrentUpdate = {};
     /// What an acquire of the element learns, if in scope of the last release.
     Ordering::Knowledge released = 0;
     Access lastRelease = {};
@@ -109,22 +70,23 @@ private:
 
   Root &add(Root root);
   void store(runtime::Place place, Bits bits);
-  void record(Thread &thread, const Root &root, int64_t offset,
-              runtime::Place place, Action action, bool isLocal = false);
-  Access getAccess(const Thread &thread, bool isLocal) const;
-  void reportRace(Thread &thread, const Root &root, int64_t offset,
-                  Action action, Access earlier, Action earlierAction);
+  void record(Thread &thread, const Element &element, Action action,
+              bool isLocal = false);
 
   Machine &machine;
   ErrorBounds *bounds;
   StaticBuffers *statics;
   SharedBuffers shared;
+  Races races;
   std::deque<Root> roots;
   DenseMap<Value, unsigned> numbers;
   std::vector<std::shared_ptr<std::byte[]>> buffers;
-  AddressMap<History> shadow;
   AddressMap<Updates> updates;
   bool hasUpdates = false;
+  /// Raw pointers may cut memory into other elements. Races are then tracked in
+  /// pieces of `grain` bits, which divides the width of every element.
+  bool hasRawPointers = false;
+  unsigned grain = 0;
 };
 
 } // namespace tile::interpreter

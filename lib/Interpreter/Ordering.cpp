@@ -8,6 +8,7 @@ void Ordering::startProgram(int64_t number, unsigned numThreads) {
   program = number;
   time = barrierTime = 0;
   acquired.assign(numThreads, 0);
+  parallelLoops.assign(numThreads, {});
 }
 
 Ordering::Knowledge Ordering::join(Knowledge first, Knowledge second) {
@@ -56,7 +57,7 @@ bool Ordering::isKnown(Knowledge known, Access access) {
     pending.append({node.first, node.second});
     for (auto [thread, until] : {std::pair(node.thread, node.time),
                                  std::pair(AllThreads, node.barrierTime)}) {
-      uint32_t &horizon = horizons[{node.program, thread}];
+      uint64_t &horizon = horizons[{node.program, thread}];
       horizon = std::max(horizon, until);
     }
   }

@@ -18,7 +18,7 @@ namespace tile::interpreter {
 struct Access {
   /// `isLocal` marks an atomic whose scope is its program.
   uint64_t program : 47, isLocal : 1, thread : 16;
-  uint32_t time, pc;
+  uint64_t time : 38, pc : 26;
 };
 
 class Ordering {
@@ -28,8 +28,27 @@ public:
 
   void startProgram(int64_t number, unsigned numThreads);
   void passBarrier();
-  uint32_t getTime() const { return time; }
-  uint32_t getBarrierTime() const { return barrierTime; }
+  /// Sets what comes next apart from all before it.
+  void tick() { ++time; }
+  uint64_t getTime() const { return time; }
+  uint64_t getBarrierTime() const { return barrierTime; }
+
+  void enterParallelLoop(unsigned thread, Operation *loop) {
+    parallelLoops[thread].push_back({loop, time + 1, time + 1});
+  }
+  void startIteration(unsigned thread) {
+    parallelLoops[thread].back().iteration = ++time;
+  }
+  void leaveParallelLoop(unsigned thread) { parallelLoops[thread].pop_back(); }
+  /// The parallel loop in an earlier iteration of which `thread` made the
+  /// access `earlier`, if it is still in that loop.
+  Operation *getParallelLoop(unsigned thread, Access earlier) const {
+    if (int64_t(earlier.program) == program && earlier.thread == thread)
+      for (const ParallelLoop &one : parallelLoops[thread])
+        if (one.start <= earlier.time && earlier.time < one.iteration)
+          return one.loop;
+    return nullptr;
+  }
 
   /// `known`, and all that is ordered before `thread` now.
   Knowledge release(unsigned thread, Knowledge known);
@@ -54,7 +73,14 @@ private:
   struct Node {
     Knowledge first, second;
     int64_t program;
-    uint32_t thread, time, barrierTime;
+    unsigned thread;
+    uint64_t time, barrierTime;
+  };
+
+  /// The times at which it and its running iteration began.
+  struct ParallelLoop {
+    Operation *loop;
+    uint64_t start, iteration;
   };
 
   Knowledge join(Knowledge first, Knowledge second);
@@ -63,15 +89,17 @@ private:
   std::vector<Node> nodes{1};
   /// For each thread of the running program.
   std::vector<Knowledge> acquired;
+  std::vector<std::vector<ParallelLoop>> parallelLoops;
   int64_t program = 0;
-  /// Moves at each barrier and each release of the running program.
-  uint32_t time = 0, barrierTime = 0;
+  /// Moves at each barrier, release, store and parallel iteration of the
+  /// running program.
+  uint64_t time = 0, barrierTime = 0;
 
   /// The last set that was searched: its nodes, and for each program and thread
   /// the time before which its accesses are known.
   Knowledge searched = 0;
   DenseSet<Knowledge> visited;
-  DenseMap<std::pair<int64_t, unsigned>, uint32_t> horizons;
+  DenseMap<std::pair<int64_t, unsigned>, uint64_t> horizons;
 };
 
 } // namespace tile::interpreter

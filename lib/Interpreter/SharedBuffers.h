@@ -22,7 +22,7 @@ public:
 
 private:
   /// Orders the stretches between barriers, over all programs.
-  using Time = std::pair<int64_t, uint32_t>;
+  using Time = std::pair<int64_t, uint64_t>;
   struct Touch {
     Time time = {-1, 0};
     unsigned thread = 0, pc = 0;

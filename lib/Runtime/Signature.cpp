@@ -20,7 +20,7 @@ static Status refuse(const Parameter &parameter, const Parts &...parts) {
 }
 
 static Status checkView(const Parameter &parameter, const View &view) {
-  if (view.rank != parameter.getRank())
+  if (view.rank != parameter.getRank() && !parameter.isPointer)
     return refuse(parameter, "expected rank ", parameter.getRank(), ", found ",
                   view.rank);
   for (unsigned axis = 0; axis < view.rank; ++axis)

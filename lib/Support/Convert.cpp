@@ -34,6 +34,8 @@ NumberFormat NumberFormat::of(Type type) {
   }
   if (type.isIndex())
     return {Signed, 64};
+  if (!type.isInteger())
+    return {Unsigned, 64};
   unsigned width = type.getIntOrFloatBitWidth();
   if (width == 1)
     return {};

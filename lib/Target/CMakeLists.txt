@@ -1,3 +1,3 @@
 tile_add_component(TileTarget
   SOURCES LaunchPlan.cpp PlanRecord.cpp
-  USES Dialect/Tile/IR Runtime Support)
+  USES Analysis Dialect/Tile/IR Runtime Support)

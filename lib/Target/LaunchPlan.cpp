@@ -2,6 +2,7 @@
 
 #include "tile/Target/LaunchPlan.h"
 
+#include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Number.h"
@@ -13,6 +14,8 @@ namespace tile {
 using runtime::Formula;
 
 runtime::ElementType toElementType(Type number) {
+  if (isa<PointerType>(number))
+    return runtime::ElementType::UI64;
   std::string name;
   llvm::raw_string_ostream(name) << number;
   return runtime::lookupElementType(name).value();
@@ -58,6 +61,13 @@ Formula toFormula(Expr expr, const runtime::Signature &signature) {
 /// Marks what the ops of `function` may do to each argument.
 static void markEffects(SignatureOpInterface function,
                         runtime::Signature &signature) {
+  // A pointer of unknown origin may lead to any of these.
+  DenseSet<Value> escaping;
+  for (Value argument : function.getBody().getArguments())
+    if (SmallVector<Operation *> unused;
+        isa<ViewType, PointerType>(argument.getType()) &&
+        failed(findAccesses(argument, unused)))
+      escaping.insert(argument);
   function->walk([&](MemoryEffectOpInterface op) {
     SmallVector<MemoryEffects::EffectInstance> effects;
     op.getEffects(effects);
@@ -72,9 +82,7 @@ static void markEffects(SignatureOpInterface function,
         Value root = getRoot(target);
         for (auto [argument, parameter] : llvm::zip_equal(
                  function.getBody().getArguments(), signature.parameters))
-          if (root
-                  ? root == argument
-                  : llvm::any_of(argument.getUsers(), llvm::IsaPred<AddressOp>))
+          if (root ? root == argument : escaping.contains(argument))
             parameter.addAccess(isa<MemoryEffects::Read>(effect.getEffect()),
                                 isa<MemoryEffects::Write>(effect.getEffect()),
                                 isa<AtomicOpInterface>(*op));
@@ -93,19 +101,26 @@ runtime::Signature buildSignature(SignatureOpInterface function) {
                                  source.argument, source.axis});
 
   using Kind = runtime::Parameter::Kind;
+  SmallVector<Expr> facts = toExprs(function.getFactsAttr());
   for (auto [position, type] :
        llvm::enumerate(function.getFunctionType().getInputs())) {
-    runtime::Parameter parameter{function.getArgName(position).str(),
-                                 isa<ViewType>(type) ? Kind::View
-                                                     : Kind::Scalar,
-                                 toElementType(getElementType(type))};
+    runtime::Parameter parameter{
+        function.getArgName(position).str(),
+        isa<ViewType, PointerType>(type) ? Kind::View : Kind::Scalar,
+        toElementType(getElementType(type))};
     for (Expr size : getShape(type))
       parameter.sizes.push_back({toFormula(size, signature), size.str()});
+    auto pointer = dyn_cast<PointerType>(type);
+    parameter.isPointer = bool(pointer);
+    if (pointer && pointer.getAlignment())
+      facts.push_back(
+          isMultiple(getAddressSymbol(function.getContext(), parameter.name),
+                     pointer.getAlignment()));
     signature.parameters.push_back(std::move(parameter));
   }
   markEffects(function, signature);
 
-  for (Expr fact : toExprs(function.getFactsAttr())) {
+  for (Expr fact : facts) {
     std::string text;
     llvm::raw_string_ostream os(text);
     printCondition(os, fact);

@@ -7,6 +7,7 @@ import pytest
 
 from arrays import Guarded
 from stages import STAGES
+from storage import Typed, dtype_of, from_bits, to_bits
 from tile_capi import Arguments, Program, Scalar, TileError, numpy_dtype
 
 
@@ -96,6 +97,46 @@ def test_integer_atomics(stage, rng, kind, dtype):
     np.testing.assert_array_equal(x.array, expected)
     np.testing.assert_array_equal(old, before)
     x.assert_canaries_alive()
+
+
+ODD_ATOMICS = [
+    *((kind, "ui128") for kind in [*OPERATIONS, "exchange", "cas", "store"]),
+    *((kind, "i1") for kind in ["max", "min", "xor", "cas"]),
+    *((kind, "f4E2M1FN") for kind in ["exchange", "cas", "store"]),
+]
+
+
+@pytest.mark.parametrize(("kind", "name"), ODD_ATOMICS)
+def test_atomics_on_the_widest_and_narrowest_types(stage, rng, kind, name):
+    choices = {"ui128": [2**64 - 1, 2**127 + 5, 1], "i1": [0, 1], "f4E2M1FN": [0, 7, 13]}[name]
+    before, v, old = ([choices[i] for i in rng.integers(0, len(choices), 32)] for _ in range(3))
+    if kind in OPERATIONS:
+        expected = OPERATIONS[kind](np.array(before, object), np.array(v, object)) % 2**128
+    else:
+        expected = [
+            b if kind == "cas" and b != o else new for b, new, o in zip(before, v, old, strict=True)
+        ]
+    x, values, found = (from_bits(codes, name).copy() for codes in (before, v, old))
+    source = updating(kind, name, "expected %before" * (kind == "cas"))
+    stage.run(source, *(Typed(array, name) for array in (x, values, found)))
+    assert to_bits(x) == list(expected)
+    assert to_bits(found) == ([0] * 32 if kind == "store" else before)
+
+
+def test_wide_additions_that_meet(stage):
+    source = """
+    tile.kernel @k(%sum: view<ui128>) grid [5] {
+      %lanes = tile.constant 18446744073709551615 : ui128[100]
+      %old = tile.buffer_atomic add %lanes, %sum[] order relaxed
+    }"""
+    total = np.zeros(1, dtype_of("ui128"))
+    stage.run(source, Typed(total.reshape(()), "ui128"))
+    assert to_bits(total) == [500 * (2**64 - 1)]
+
+
+def test_wide_atomics_need_hopper():
+    with pytest.raises(TileError, match=r":6:\d+: error: .* 128 bits need sm_90"):
+        Program(updating("add", "i128"), arch="sm_80").translate("ptx")
 
 
 @pytest.mark.parametrize("dtype", ["f16", "bf16", "f32", "f64"])

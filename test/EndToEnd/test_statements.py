@@ -11,7 +11,7 @@ import pytest
 import arrays
 from arrays import Guarded
 from stages import STAGES
-from tile_capi import Scalar, TileError, example_source
+from tile_capi import Arguments, Program, Scalar, TileError, example_source
 
 INTERPRETED = [stage for stage in STAGES if stage.target == "interpreter"]
 interpreted = pytest.mark.parametrize("interpreter", INTERPRETED, ids=lambda stage: stage.name)
@@ -200,6 +200,44 @@ def test_scopes_and_first_values(stage):
     y = np.zeros((3, 15), np.float32)
     stage.run(source, y)
     np.testing.assert_array_equal(y, 2.5 + 100 * np.arange(3)[:, None] + np.arange(15)[::-1])
+
+
+def test_a_carried_value_takes_the_promotion_of_its_types(stage, rng):
+    source = """
+    tile.kernel @k(%x: view<f64[N]>, %y: view<f64>) {
+      %zero = tile.constant 0
+      %total = tile.for %i = 0 to N carry(%sum = %zero) {
+        %twice = tile.add %sum, %sum
+        %v = tile.buffer_load %x[%i]
+        %next = tile.add %twice, %v
+        tile.yield %next
+      }
+      tile.store %total, %y
+    }"""
+    x, y, expected = rng.standard_normal(9), np.zeros(()), 0
+    stage.run(source, x, y)
+    for value in x:
+        expected = 2 * expected + value
+    assert y == expected
+
+
+@pytest.mark.parametrize("kind", ["global", "global static"])
+def test_the_first_values_of_a_global_buffer(stage, kind):
+    source = f"""
+    tile.kernel @k(%y: view<i64[N, 40]>) grid [N] threads [40] {{
+      %first = tile.constant 5000000000
+      %counts = tile.declare {kind} init %first : view<i64[30, 40]>
+      %one = tile.constant 1
+      %old = tile.buffer_atomic add %one, %counts[29 - program.x, thread.x] order relaxed
+      tile.buffer_store %old, %y[program.x, thread.x]
+    }}"""
+    program = Program(source, target=stage.target, pipeline=stage.pipeline, general=stage.general)
+    counts = np.full((30, 40), 5000000000)
+    for rows in (3, 30, 7):
+        y = np.zeros((rows, 40), np.int64)
+        program.run(Arguments(y))
+        np.testing.assert_array_equal(y, counts[:rows])
+        counts[:rows] += "static" in kind
 
 
 def test_a_static_buffer_outlives_launches_of_any_size(stage):

@@ -33,7 +33,8 @@ tile.kernel @native(%a: view<i32>, %b: view<ui64>, %c: view<bf16>, %v: i32) thre
 }
 
 // CHECK-LABEL: .entry looped(
-// CHECK-COUNT-2: atom.acq_rel.gpu.global.cas.b32
+// CHECK:         atom.acq_rel.gpu.global.cas.b32
+// CHECK:         atom.acq_rel.gpu.global.cas.b16
 // CHECK:         atom.acq_rel.gpu.global.cas.b64
 tile.kernel @looped(%a: view<i8>, %b: view<f16>, %c: view<f64>, %v: i32) threads [1] {
   tile.buffer_atomic add %v, %a[]

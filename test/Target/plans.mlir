@@ -14,7 +14,7 @@
 // CHECK-NEXT: //   block: 1, 1, 1
 // CHECK-NEXT: //   dynamic shared memory: 65536 bytes
 // CHECK-NEXT: //   parameters: y, value, first program.x
-// CHECK:      .version 8.0
+// CHECK:      .version 8.4
 // CHECK-NEXT: .target sm_90a
 // CHECK:      .extern .shared .align 16 .b8 _shared_fill[];
 // CHECK:      .reqntid 1

@@ -157,6 +157,88 @@ TEST_F(InterpreterFaultTest, RemembersMoreThanTheLastReader) {
             "1: program 0, thread 2 reads it here, with no barrier between");
 }
 
+TEST_F(InterpreterFaultTest, RemembersEveryReaderWhereAtomicsOrder) {
+  // Each program reads, and the last one then writes. All release but `silent`.
+  auto write = [&](const std::string &silent) {
+    return runBody("grid [6]", R"(%v = tile.buffer_load %x[0]
+      %speaks = tile.test [program.x ne )" +
+                                   silent + R"(]
+      %old = tile.buffer_atomic add %one, %x[1] mask %speaks
+      %last = tile.test [program.x == 5]
+      tile.if %last { tile.buffer_store %one, %x[0] })");
+  };
+  EXPECT_EQ(write("9"), "");
+  for (std::string silent : {"0", "1", "2", "3", "4"})
+    EXPECT_EQ(write(silent),
+              "5: 'tile.buffer_store' races with another program as it writes "
+              "offset 0 of argument 'x', in program 5\n1: program " +
+                  silent + " reads it here");
+}
+
+TEST_F(InterpreterFaultTest, RemembersEveryAtomicWhereAtomicsOrder) {
+  EXPECT_EQ(
+      runBody("grid [6]",
+              R"(%a = tile.buffer_atomic add %one, %x[0] order relaxed
+      %speaks = tile.test [program.x ne 2]
+      %old = tile.buffer_atomic add %one, %x[1] mask %speaks
+      %last = tile.test [program.x == 5]
+      %v = tile.buffer_load %x[0] mask %last)"),
+      "5: 'tile.buffer_load' races with another program as it reads offset 0 "
+      "of argument 'x', in program 5\n1: program 2 updates it here");
+}
+
+TEST_F(InterpreterFaultTest, FindsLanesThatMeet) {
+  std::string ones = "%ones = tile.constant 1.0 : f32[4] ";
+  EXPECT_EQ(
+      runBody("", ones + "tile.for %i = 0 to 2 { tile.write %ones, %p[d0] }"),
+      "");
+  EXPECT_EQ(runBody("", ones + "tile.write %ones, %p[d0 mod 3]"),
+            "1: 'tile.write' races with itself, as two of its lanes write "
+            "offset 0 of argument 'x', in program 0");
+  EXPECT_EQ(runBody("", ones + "tile.buffer_store %ones, %x[5]"),
+            "1: 'tile.buffer_store' races with itself, as two of its lanes "
+            "write offset 5 of argument 'x', in program 0");
+}
+
+TEST_F(InterpreterFaultTest, FindsAFalsePromiseOfParallel) {
+  auto copy = [&](const std::string &from, const std::string &to) {
+    return runBody("threads [1]",
+                   R"(tile.for %pass = 0 to 2 { tile.for %i = 0 to 4 parallel {
+      %own = tile.declare init %one : view<f32[2]>
+      %count = tile.buffer_atomic add %one, %x[7]
+      %v = tile.buffer_load %x[)" +
+                       from + R"(]
+      tile.buffer_store %v, %x[)" +
+                       to + "] } }");
+  };
+  EXPECT_EQ(copy("%i", "%i"), "");
+  EXPECT_EQ(copy("5", "%i"), "");
+  std::string race = "5: 'tile.buffer_store' races with another iteration of a "
+                     "parallel loop as it writes ";
+  EXPECT_EQ(copy("5", "0"), race + "offset 0 of argument 'x', in program 0\n5: "
+                                   "an earlier iteration writes it here");
+  EXPECT_EQ(copy("3", "%i"), race + "offset 3 of argument 'x', in program "
+                                    "0\n4: an earlier iteration reads it here");
+}
+
+TEST_F(InterpreterFaultTest, FindsASpinThatCountsItsTries) {
+  auto spin = [&](const std::string &limit) {
+    return runBody("threads [2]", R"(%yes = tile.constant true
+      %done, %tries = tile.while (%go = %yes, %n = %one) {
+        %v = tile.buffer_load %x[0]
+        %next = tile.add %n, %one
+        %limit = tile.constant 20000.0
+        %again = tile.lt )" + limit + R"(
+        tile.yield %again, %next
+      })");
+  };
+  EXPECT_EQ(spin("%n, %limit"), "");
+  EXPECT_EQ(
+      spin("%v, %limit"),
+      "2: 'tile.while' deadlocks: it waits for a change that no running thread "
+      "will make, in program 0, thread 0\n3: it reads memory here");
+}
+
 TEST_F(InterpreterFaultTest, FindsTheRaceInASpinLoop) {
   EXPECT_EQ(runBody("threads [2]", R"(%first = tile.test [thread.x == 0]
     %done = tile.while (%go = %first) {

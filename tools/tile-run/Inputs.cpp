@@ -96,10 +96,11 @@ static Status append(StringRef text, const Parameter &parameter, uint64_t seed,
                      HostArguments &arguments) {
   ElementType type = parameter.type;
   bool isView = parameter.kind == Parameter::Kind::View;
-  if (parameter.getRank() > 0 && llvm::Regex("^[0-9]+(x[0-9]+)*$").match(text))
+  bool hasAxes = parameter.getRank() > 0 || parameter.isPointer;
+  if (hasAxes && llvm::Regex("^[0-9]+(x[0-9]+)*$").match(text))
     return appendRandom(text, type, seed, arguments);
   std::optional<Bits> bits = parseNumber(text, getFormat(type));
-  if (isView && (parameter.getRank() > 0 || !bits))
+  if (isView && (hasAxes || !bits))
     return readNpy(text, type, arguments).getStatus();
   if (!bits)
     return Status::error("expected a number of type ", getName(type),
@@ -125,7 +126,7 @@ static Status addSymbols(const Signature &signature, const Parameter &parameter,
       values.try_emplace(name, value);
   };
   const auto *view = std::get_if<View>(&argument);
-  if (view && view->rank != parameter.getRank())
+  if (view && view->rank != parameter.getRank() && !parameter.isPointer)
     return Status::error("expected rank ", parameter.getRank(), ", found ",
                          view->rank);
   for (auto [axis, size] : llvm::enumerate(parameter.sizes))

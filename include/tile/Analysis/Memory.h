@@ -11,7 +11,8 @@ namespace tile {
 ///
 /// A launch accepts a written argument only if each other one is disjoint from
 /// it or is the identical view. So the condition is true for views of different
-/// types, false for a root and itself, and otherwise compares two addresses.
+/// ranks or element sizes, false for a root and itself, and otherwise compares
+/// two addresses.
 Expr getDistinctness(KernelOp kernel, Value a, Value b);
 
 /// The most lanes along `axis` that one aligned access of at most `maxBytes`
@@ -19,6 +20,10 @@ Expr getDistinctness(KernelOp kernel, Value a, Value b);
 /// all of such a run or for none; its mask is the caller's to check.
 int64_t getVectorWidth(Facts &facts, IndexedOpInterface op, unsigned axis,
                        int64_t maxBytes);
+
+/// Adds the ops that touch the argument or buffer `root`. Fails if its address
+/// goes where it cannot be followed.
+LogicalResult findAccesses(Value root, SmallVectorImpl<Operation *> &accesses);
 
 /// The pointer of a read, write or atomic.
 TypedValue<PointerType> getPointer(Operation *op);

@@ -30,6 +30,8 @@ struct Parameter {
   bool isWritten = false;
   /// Only atomics touch it, as indexed stores do; see checkOverlap().
   bool isAtomicOnly = false;
+  /// The kernel sees only the view's address, so it may have any shape.
+  bool isPointer = false;
 
   void addAccess(bool reads, bool writes, bool isAtomic) {
     if (reads || writes)

@@ -17,7 +17,8 @@ using Bits = unsigned __int128;
 struct NumberFormat {
   enum Kind : uint8_t { Bool, Signed, Unsigned, Float };
 
-  /// `type` is an integer, index or float type.
+  /// `type` is an integer, index or float type, or else a pointer, which
+  /// counts as its address.
   static NumberFormat of(Type type);
 
   bool isFloat() const { return kind == Float; }

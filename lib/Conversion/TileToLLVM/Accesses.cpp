@@ -10,7 +10,7 @@ struct Packing {
   /// Nothing unless one instruction can move all of `lanes`.
   static std::optional<Packing> of(Type lanes) {
     auto tile = dyn_cast<TileType>(lanes);
-    if (isa<LiteralType>(lanes) || (tile && !tile.isStatic()) ||
+    if (isa<LiteralType, PointerType>(lanes) || (tile && !tile.isStatic()) ||
         getRank(lanes) > 1)
       return std::nullopt;
     NumberFormat format = NumberFormat::of(getElementType(lanes));
@@ -46,13 +46,28 @@ LogicalResult KernelLowering::lower(DeclareOp op) {
                                        unsigned(DeclareOp::Alignment)));
 }
 
-LogicalResult KernelLowering::lower(AddressOp op) {
-  Value address = lookup(op.getView());
-  if (isPackedPointer(op.getType())) {
+Value KernelLowering::toPointer(Value address, Type type) {
+  bool isNumber = isa<IntegerType>(address.getType());
+  if (!isPackedPointer(type))
+    return isNumber ? b.make<LLVM::IntToPtrOp>(convert(type), address)
+                    : address;
+  if (!isNumber)
     address = b.make<LLVM::PtrToIntOp>(b.getI64Type(), address);
-    address = b.make<LLVM::ShlOp>(address, b.like(address, 3));
-  }
-  return define(op.getResult(), address);
+  return b.make<LLVM::ShlOp>(address, b.like(address, 3));
+}
+
+LogicalResult KernelLowering::lower(AddressOp op) {
+  return define(op.getResult(), toPointer(lookup(op.getView()), op.getType()));
+}
+
+LogicalResult KernelLowering::lower(ReinterpretOp op) {
+  Value input = lookup(op.getInput());
+  if (isa<PointerType>(op.getType()))
+    return define(op.getResult(), toPointer(input, op.getType()));
+  return define(op.getResult(),
+                isPackedPointer(op.getInput().getType())
+                    ? b.make<LLVM::LShrOp>(input, b.like(input, 3))
+                    : b.make<LLVM::PtrToIntOp>(b.getI64Type(), input));
 }
 
 LogicalResult KernelLowering::lower(AdvanceOp op) {

@@ -30,10 +30,11 @@ LogicalResult KernelLowering::run() {
   // Bools arrive as bytes, and are tested here, ahead of all their uses.
   Values arguments;
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes()))
-    arguments.push_back(isa<ViewType>(type)
-                            ? getParameter(Kind::Pointer, index)
-                            : b.fromMemory(getParameter(Kind::Scalar, index),
-                                           NumberFormat::of(type)));
+    arguments.push_back(
+        isa<ViewType, PointerType>(type)
+            ? toPointer(getParameter(Kind::Pointer, index), type)
+            : b.fromMemory(getParameter(Kind::Scalar, index),
+                           NumberFormat::of(type)));
   if (failed(lowerBlock(kernel.getBody().front(), arguments)))
     return failure();
   LLVM::ReturnOp::create(b, ValueRange());
@@ -111,8 +112,9 @@ LogicalResult KernelLowering::lowerOp(Operation *op) {
     return emitUnlowered(op);
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ConstantOp, CastOp, BitcastOp, IndexOp, DeclareOp, AddressOp,
-            AdvanceOp, ReadOp, WriteOp, PackOp, ExtractOp, ForOp, WhileOp, IfOp,
-            ElementwiseOpInterface>([&](auto known) { return lower(known); })
+            AdvanceOp, ReinterpretOp, ReadOp, WriteOp, PackOp, ExtractOp, ForOp,
+            WhileOp, IfOp, ElementwiseOpInterface>(
+          [&](auto known) { return lower(known); })
       .Case([&](AlignOp align) {
         return define(align.getResult(), lookup(align.getPointer()));
       })
@@ -153,6 +155,8 @@ LogicalResult KernelLowering::lower(ElementwiseOpInterface op) {
 }
 
 LogicalResult KernelLowering::lower(CastOp op) {
+  if (!isNumber(op.getInput().getType()) || !isNumber(op.getType()))
+    return emitUnlowered(op);
   NumberFormat from = NumberFormat::of(op.getInput().getType()),
                to = NumberFormat::of(op.getType());
   if (!TargetDescription::of(kernel).hasCast(from, to, op.getSaturate()))

@@ -79,6 +79,9 @@ protected:
   Values emitGuarded(Value condition, ArrayRef<Value> other,
                      function_ref<Values()> body);
 
+  // PackedAccesses.cpp
+  Value advancePacked(Value address, Value count, Type element);
+
   KernelOp kernel;
   LLVM::LLVMFuncOp function;
   LLVMBuilder b;
@@ -104,6 +107,9 @@ private:
   LogicalResult lower(ConstantOp op);
   LogicalResult lower(DeclareOp op);
   LogicalResult lower(AddressOp op);
+  LogicalResult lower(ReinterpretOp op);
+  /// An LLVM pointer or a byte's address, as a value of `type`.
+  Value toPointer(Value address, Type type);
   LogicalResult lower(AdvanceOp op);
   LogicalResult lower(ReadOp op);
   LogicalResult lower(WriteOp op);
@@ -121,7 +127,6 @@ private:
   Value widenInWord(Value value);
 
   // PackedAccesses.cpp
-  Value advancePacked(Value address, Value count, Type element);
   /// Stores `words`; or, if there are none, loads them.
   Values emitPacked(const Access &access, Type lanes, ArrayRef<Value> words);
 

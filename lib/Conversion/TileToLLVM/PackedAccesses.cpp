@@ -8,6 +8,7 @@ namespace tile {
 bool isPackedPointer(Type type) {
   auto pointer = dyn_cast<PointerType>(type);
   return pointer && pointer.getSpace() == Space::Global &&
+         isNumber(pointer.getElementType()) &&
          NumberFormat::of(pointer.getElementType()).isPacked();
 }
 

@@ -26,6 +26,10 @@ static std::string getQualifiers(AtomicOp op) {
   return getQualifiers(op, op.acquires(), op.releases());
 }
 
+static bool isBeforeHopper(Operation *op) {
+  return TargetDescription::of(op).name.starts_with("sm_8");
+}
+
 /// The end of the `atom` instruction, such as `.max.s32`; "" if there is none.
 static std::string getOperation(AtomicOp op) {
   NumberFormat format = NumberFormat::of(op.getType());
@@ -35,12 +39,13 @@ static std::string getOperation(AtomicOp op) {
     if (kind != AtomicKind::Add)
       return "";
     if (op.getType().isBF16())
-      return TargetDescription::of(op).name.starts_with("sm_8")
-                 ? ""
-                 : ".add.noftz.bf16";
+      return isBeforeHopper(op) ? "" : ".add.noftz.bf16";
     return op.getType().isF16() ? ".add.noftz.f16" : ".add.f" + width;
   }
-  if (format.width < 32)
+  bool replaces = !getOpcode(kind);
+  if (format.width == 16
+          ? kind != AtomicKind::Cas
+          : format.width < 32 || (format.width > 64 && !replaces))
     return "";
   char letter = 'b';
   if (kind == AtomicKind::Add)
@@ -57,11 +62,15 @@ static Value emitUpdate(LLVMBuilder &b, AtomicOp op, Value old, Value value,
                         Value expected) {
   NumberFormat format = NumberFormat::of(op.getType());
   std::optional<Opcode> opcode = getOpcode(op.getKind());
+  // Any byte but 0 is true.
+  Value held = format.kind == NumberFormat::Bool
+                   ? b.toMemory(b.fromMemory(old, format))
+                   : old;
   if (!opcode)
-    return expected ? b.select(b.compare(ICmp::eq, old, expected), value, old)
+    return expected ? b.select(b.compare(ICmp::eq, held, expected), value, old)
                     : value;
   if (!format.isFloat())
-    return emitIntegerOp(b, *opcode, format.isSigned(), {old, value});
+    return emitIntegerOp(b, *opcode, format.isSigned(), {held, value});
   // An f32 has enough digits that rounding a sum twice does no harm.
   NumberFormat wide =
       format.width < 32 ? NumberFormat::of(b.getF32Type()) : format;
@@ -78,13 +87,15 @@ static Value emitUpdate(LLVMBuilder &b, AtomicOp op, Value old, Value value,
 
 Value NVVMLowering::emitAtomicLoop(AtomicOp op, Value address, Value value,
                                    Value expected) {
-  // A small element is swapped with the rest of its word.
-  Type word = b.getIntegerType(std::max(getWidth(value), 32U));
+  // An element under 16 bits is swapped with the rest of its word.
+  Type word = getWidth(value) < 16 ? b.getI32Type() : value.getType();
   Value shift = b.integer(word, 0);
   if (word != value.getType()) {
-    Value byte = b.make<LLVM::AndOp>(address, b.like(address, 3));
-    address = b.make<LLVM::SubOp>(address, byte);
-    shift = b.make<LLVM::ShlOp>(b.resize(byte, word), b.i32(3));
+    if (!isPackedPointer(op.getPointer().getType()))
+      address = b.make<LLVM::ShlOp>(address, b.like(address, 3));
+    shift = b.make<LLVM::AndOp>(b.resize(address, word), b.i32(31));
+    address = b.make<LLVM::AndOp>(
+        b.make<LLVM::LShrOp>(address, b.like(address, 3)), b.like(address, -4));
   }
   std::string bits = ".b" + std::to_string(word.getIntOrFloatBitWidth());
   Value first = emitInstruction("ld" + getQualifiers(op, false, false) + bits +
@@ -113,9 +124,12 @@ Value NVVMLowering::emitAtomic(AtomicOp op, Value address, Value value,
                                Value expected) {
   Type type = value.getType();
   if (op.getKind() == AtomicKind::Store) {
-    emitInstruction("st" + getQualifiers(op) + ".b" + Twine(getWidth(value)) +
-                        " [$0], $1;",
-                    Type(), {address, value});
+    if (getWidth(value) < 8)
+      emitAtomicLoop(op, address, value, expected);
+    else
+      emitInstruction("st" + getQualifiers(op) + ".b" + Twine(getWidth(value)) +
+                          " [$0], $1;",
+                      Type(), {address, value});
     return b.integer(type, 0);
   }
   std::string operation = getOperation(op);
@@ -149,19 +163,31 @@ LogicalResult NVVMLowering::lowerAtomic(AtomicOp op) {
   if (!offset || op.getExprs().size() > 1)
     return emitUnlowered(op);
   NumberFormat format = NumberFormat::of(op.getType());
+  if (format.width > 64 && op.getKind() != AtomicKind::Store &&
+      isBeforeHopper(op))
+    return emitUnsupported(op) << "atomics that read 128 bits need sm_90";
+  bool isPacked = isPackedPointer(op.getPointer().getType());
+  Type stored = b.getIntegerType(8 * format.getBytes());
   auto getBits = [&](Value number) {
-    return number ? b.toBits(b.toMemory(lookup(number))) : Value();
+    return number ? b.resize(b.toBits(b.toMemory(lookup(number))),
+                             isPacked ? b.getIntegerType(format.width) : stored)
+                  : Value();
   };
   Value value = getBits(op.getValue()), expected = getBits(op.getExpected());
-  Value address = b.make<LLVM::PtrToIntOp>(
-      b.getI64Type(), b.offset(lookup(op.getPointer()),
-                               int64_t(uint64_t(*offset) * format.getBytes())));
+  Value pointer = lookup(op.getPointer());
+  Value address =
+      isPacked
+          ? advancePacked(pointer, b.like(pointer, *offset), op.getType())
+          : b.make<LLVM::PtrToIntOp>(
+                b.getI64Type(), b.offset(pointer, int64_t(uint64_t(*offset) *
+                                                          format.getBytes())));
   Values old = emitGuarded(
       op.getMask() ? lookup(op.getMask()) : Value(), b.like(value, 0),
       [&] { return Values{emitAtomic(op, address, value, expected)}; });
-  return define(
-      op.getResult(),
-      b.fromMemory(b.bitcast(old.front(), b.getMemoryType(format)), format));
+  return define(op.getResult(),
+                b.fromMemory(b.bitcast(b.resize(old.front(), stored),
+                                       b.getMemoryType(format)),
+                             format));
 }
 
 } // namespace tile

@@ -67,6 +67,7 @@ private:
     return b.getIntegerType(letter == 'b'   ? 1
                             : letter == 'h' ? 16
                             : letter == 'r' ? 32
+                            : letter == 'q' ? 128
                                             : 64);
   }
 
@@ -99,7 +100,8 @@ private:
 } // namespace
 
 static char getLetter(IntegerType word) {
-  return word.getWidth() == 64 ? 'l' : word.getWidth() == 32 ? 'r' : 'h';
+  unsigned width = word.getWidth();
+  return width == 128 ? 'q' : width == 64 ? 'l' : width == 32 ? 'r' : 'h';
 }
 
 static std::string formatList(ArrayRef<std::string> registers) {

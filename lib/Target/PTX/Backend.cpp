@@ -49,11 +49,12 @@ public:
     // This also selects add.rn and mul.rn, which ptxas may not contract.
     options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
     std::string error;
-    // With no features, LLVM picks the lowest PTX version that has the arch.
+    // The first version with all atomics of 128 bits; drivers from 550 read it.
+    constexpr StringLiteral Features = "+ptx84";
     return std::unique_ptr<llvm::TargetMachine>(
         llvm::TargetRegistry::lookupTarget(triple, error)
             ->createTargetMachine(
-                triple, arch, /*Features=*/"", options, /*RM=*/std::nullopt,
+                triple, arch, Features, options, /*RM=*/std::nullopt,
                 /*CM=*/std::nullopt, llvm::CodeGenOptLevel::None));
   }
 

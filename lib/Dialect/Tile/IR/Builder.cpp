@@ -118,6 +118,15 @@ WriteOp TileBuilder::write(Value value, Value pointer, Indexing access,
                          /*order=*/nullptr);
 }
 
+void TileBuilder::storeFlat(Value value, Value view, Value position) {
+  Indexing at;
+  at.exprs = unravel(at.getVariable(position), getShape(view.getType()));
+  at.prune();
+  BufferStoreOp::create(*this, value, view, at.getAttr(getContext()),
+                        at.indices,
+                        /*mask=*/Value(), /*isProtected=*/false);
+}
+
 Value TileBuilder::gather(Value tile, Indexing at, Type like, Value other) {
   at.prune();
   return createOrFold<GatherOp>(

@@ -60,7 +60,9 @@ static LogicalResult verifyCombiner(Operation *op, ValueRange inputs,
         "needs a region that takes a number of each input twice, and yields");
   for (Operation &inner : body.front().without_terminator())
     if (!isa<ElementwiseOpInterface, ConstantOp, CastOp, BitcastOp>(inner) ||
-        llvm::any_of(inner.getResultTypes(), llvm::IsaPred<TileType>))
+        llvm::any_of(inner.getResultTypes(),
+                     llvm::IsaPred<TileType, PointerType>) ||
+        llvm::any_of(inner.getOperandTypes(), llvm::IsaPred<PointerType>))
       return inner.emitOpError("cannot be in a combiner, which holds only "
                                "elementwise ops on numbers");
   return verifyTileAxes(errorAt(op), inputs.front().getType(), axes);

@@ -143,12 +143,13 @@ LogicalResult BucketizeOp::inferReturnTypes(MLIRContext *context,
 LogicalResult BucketizeOp::verify() {
   Type boundaries = getBoundaries().getType();
   auto isList = [](Type type) {
-    return getRank(type) == 1 &&
+    return getRank(type) == 1 && isNumber(getElementType(type)) &&
            (isa<TileType>(type) || cast<ViewType>(type).getNumLevels() == 1);
   };
   if (!isList(boundaries))
-    return emitOpError() << "expected boundaries with one axis, found "
-                         << quote(boundaries);
+    return emitOpError()
+           << "expected numbers along one axis as boundaries, found "
+           << quote(boundaries);
   if (Type sorter = getSorter() ? getSorter().getType() : Type();
       sorter && (!isList(sorter) || getShape(sorter) != getShape(boundaries) ||
                  !isIndexData(getElementType(sorter))))

@@ -162,7 +162,10 @@ void ConstantOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
 
 static LogicalResult verifySameLanes(Operation *op) {
   Type input = op->getOperand(0).getType(), result = op->getResult(0).getType();
-  Type expected = withElementType(input, getElementType(result));
+  if (isa<TileType>(input) && isa<PointerType>(result))
+    return op->emitOpError()
+           << "makes a pointer of one number, found " << quote(input);
+  Type expected = withElementType(input, getScalarType(result));
   if (expected == result)
     return success();
   return op->emitOpError() << "expected the result type " << quote(expected)
@@ -170,7 +173,7 @@ static LogicalResult verifySameLanes(Operation *op) {
 }
 
 LogicalResult CastOp::verify() {
-  if (getSaturate() && !isa<FloatType>(getElementType(getType())))
+  if (getSaturate() && !isa<FloatType>(getScalarType(getType())))
     return emitOpError("only a cast to a float can 'saturate'");
   return verifySameLanes(*this);
 }
@@ -179,7 +182,7 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   if (getInput().getType() == getType() && !getSaturate())
     return getInput();
   auto input = dyn_cast_if_present<TypedAttr>(adaptor.getInput());
-  if (!input)
+  if (!input || isa<PointerType>(getType()))
     return {};
   Type element = getElementType(getType());
   return toAttr(convert(toBits(input), NumberFormat::of(input.getType()),

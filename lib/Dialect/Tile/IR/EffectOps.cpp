@@ -81,8 +81,9 @@ std::optional<Opcode> getOpcode(AtomicKind kind) {
 bool hasAtomic(AtomicKind kind, Type element) {
   NumberFormat format = NumberFormat::of(element);
   if (format.kind == NumberFormat::Bool)
-    return kind == AtomicKind::Store;
-  if (format.width < 8 || format.width > 64)
+    return kind != AtomicKind::Add;
+  // Such an element may lie in two words.
+  if (format.width == 6)
     return false;
   std::optional<Opcode> opcode = getOpcode(kind);
   return !opcode || !format.isFloat() ||
@@ -151,13 +152,7 @@ Type IndexLoadOp::infer(MLIRContext *context, EmitErrorFn emitError, Type view,
 }
 
 LogicalResult IndexLoadOp::verify() {
-  ViewType view = getView().getType();
-  return failure(
-      failed(verifyOneLevel(errorAt(*this), view)) ||
-      failed(verifyResult(*this,
-                          withElementType(getType(), view.getElementType()))) ||
-      failed(verifyOperandLanes(*this, getType())) ||
-      failed(verifyIndexed(*this, view.getRank())));
+  return verifyIndexedLoad(*this, getView().getType(), getMask());
 }
 
 Type IndexSelectOp::infer(MLIRContext *context, EmitErrorFn emitError,

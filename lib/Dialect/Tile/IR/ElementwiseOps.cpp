@@ -4,9 +4,8 @@
 
 namespace tile {
 
-/// Gives the compute type through `compute`.
-static Type inferElementwise(Opcode opcode, TypeRange operands,
-                             EmitErrorFn emitError, Type &compute) {
+Type inferElementwise(Opcode opcode, TypeRange operands, EmitErrorFn emitError,
+                      Type &compute) {
   SmallVector<Type> elements;
   for (Type type : operands) {
     if (!isNumber(type) && !isa<TileType, LiteralType>(type))

@@ -16,6 +16,14 @@ static LogicalResult verifyDimensions(Operation *op, size_t count,
                            << "', found " << count;
 }
 
+static bool isParameter(Type type, bool isEntry) {
+  if (auto view = dyn_cast<ViewType>(type))
+    return !isEntry || view.getNumLevels() == 1;
+  if (auto pointer = dyn_cast<PointerType>(type))
+    return !isEntry || pointer.getSpace() == Space::Global;
+  return isNumber(type) || (!isEntry && isa<TileType>(type));
+}
+
 static LogicalResult verifySignature(SignatureOpInterface function) {
   FunctionType type = function.getFunctionType();
   if (function.getArgNames().size() != type.getNumInputs())
@@ -27,12 +35,11 @@ static LogicalResult verifySignature(SignatureOpInterface function) {
     if (!isValidName(name) || !names.insert(name).second)
       return function->emitOpError()
              << "cannot name an argument '" << name << "'";
-    auto view = dyn_cast<ViewType>(input);
-    if (!isNumber(input) && (isEntry ? !view || view.getNumLevels() > 1
-                                     : !view && !isa<TileType>(input)))
+    if (!isParameter(input, isEntry))
       return function->emitOpError()
-             << "expected argument '" << name << "' to be a number or "
-             << (isEntry ? "a view of one level" : "a tile or view")
+             << "expected argument '" << name << "' to be a number, "
+             << (isEntry ? "a global pointer or a view of one level"
+                         : "a tile, a pointer or a view")
              << ", found " << quote(input)
              << (input.isSignedInteger() ? "; iN is the signed integer type"
                                          : "");
@@ -112,6 +119,11 @@ static LogicalResult verifyArguments(Operation *op,
   SymbolMap sizes = bindSizes(callee, op->getOperandTypes());
   for (auto [position, expected, found] :
        llvm::enumerate(parameters, op->getOperandTypes())) {
+    // A launch checks the alignment too.
+    if (isa<LaunchOp>(op) && isa<PointerType>(expected) &&
+        isa<ViewType, PointerType>(found) &&
+        getElementType(expected) == getElementType(found))
+      continue;
     auto formal = dyn_cast<ViewType>(expected),
          actual = dyn_cast<ViewType>(found);
     if (formal && actual ? formal.getElementType() != actual.getElementType() ||

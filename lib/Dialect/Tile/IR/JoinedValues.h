@@ -12,9 +12,10 @@ namespace tile {
 /// `start` to it. Without one, a literal takes its default type.
 ParseResult parseCarriedType(OpAsmParser &parser, Value &start);
 
-/// Casts what the yields and exits of a loop's `body` give to the `carried`
-/// types, where it promotes to them.
-void promoteCarried(Region &body, TypeRange carried);
+/// Widens each carried value of a loop that is being parsed to the promotion of
+/// all its types, and with it all in `body` that is computed from it. Casts
+/// `starts`, and what the yields and exits give.
+void promoteCarried(Region &body, MutableArrayRef<Value> starts);
 
 /// Casts what the two regions of an if yield to their common types.
 void promoteJoined(Region &first, Region &second);

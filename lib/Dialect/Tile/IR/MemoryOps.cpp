@@ -4,13 +4,18 @@
 
 namespace tile {
 
-LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type) {
+LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
+                             bool takesPointers) {
   auto view = dyn_cast<ViewType>(type);
   if (!view)
     return emitError() << "expected a view, found " << quote(type);
   if (view.getNumLevels() > 1)
     return emitError() << "expected a view of one level, found " << quote(type)
                        << "; pick an element with tile.program or tile.subview";
+  if (!takesPointers && isa<PointerType>(view.getElementType()))
+    return emitError()
+           << "expected a view of numbers, found " << quote(type)
+           << "; pointers are only loaded and stored, one at a time";
   return success();
 }
 
@@ -25,7 +30,7 @@ static LogicalResult verifyOrder(Operation *op, DenseI64ArrayAttr order,
 }
 
 Type LoadOp::infer(MLIRContext *, EmitErrorFn emitError, Type view) {
-  if (failed(verifyOneLevel(emitError, view)))
+  if (failed(verifyOneLevel(emitError, view, getRank(view) == 0)))
     return {};
   return getDataType(getElementType(view), getShape(view));
 }
@@ -36,7 +41,7 @@ LogicalResult LoadOp::verify() {
       failed(verifyResult(*this, expected)) ||
       failed(verifyLanes(*this, getType(), getMask(), "a mask")) ||
       failed(verifyLanes(*this, getType(), getOther(), "'other'")) ||
-      failed(verifyLiteralFits(*this, getOther(), getElementType(expected))) ||
+      failed(verifyLiteralFits(*this, getOther(), getScalarType(expected))) ||
       failed(verifyOrder(*this, getOrderAttr(), expected)));
 }
 
@@ -57,7 +62,7 @@ LogicalResult StoreOp::verify() {
   return failure(
       (isa<TileType>(getValue().getType()) &&
        failed(verifyLanes(*this, getValue().getType(), getMask(), "a mask"))) ||
-      failed(verifyLiteralFits(*this, getValue(), getElementType(whole))) ||
+      failed(verifyLiteralFits(*this, getValue(), getScalarType(whole))) ||
       failed(verifyOrder(*this, getOrderAttr(), whole)));
 }
 
@@ -113,14 +118,15 @@ LogicalResult DeclareOp::verify() {
                         !isa_and_present<KernelOp>((*this)->getParentOp())))
     return emitOpError("takes 'static' only for a global buffer of constant "
                        "size, directly in a kernel");
-  if (getInit() && getSpace() == Space::Global)
-    return emitOpError(
-        "takes no 'init' for a global buffer, as programs are unordered");
+  if (getInit() && getSpace() == Space::Global && !getConstant(getInit()))
+    return emitOpError("needs a constant as the 'init' of a global buffer, "
+                       "which all programs share");
   if (getInit() && isa<TileType>(getInit().getType()))
     return emitOpError() << "expected a number after 'init', found "
                          << quote(getInit().getType());
   return failure(
-      failed(verifyOneLevel(errorAt(*this), getType())) ||
+      failed(
+          verifyOneLevel(errorAt(*this), getType(), /*takesPointers=*/true)) ||
       failed(verifyLiteralFits(*this, getInit(), getType().getElementType())) ||
       failed(verifyThreadLevel(*this)) ||
       (getIsDynamic() && failed(verifyDynamic(*this))));
@@ -149,25 +155,32 @@ void DeclareOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
 
 Type BufferLoadOp::infer(MLIRContext *, EmitErrorFn emitError, Type view,
                          TypeRange indices) {
-  if (failed(verifyOneLevel(emitError, view)))
+  if (failed(verifyOneLevel(emitError, view,
+                            llvm::none_of(indices, llvm::IsaPred<TileType>))))
     return {};
   return getLanesAmong(indices, getElementType(view));
 }
 
-LogicalResult BufferLoadOp::verify() {
-  ViewType view = getView().getType();
+LogicalResult verifyIndexedLoad(IndexedOpInterface op, ViewType view,
+                                Value mask) {
+  Type lanes = op.getLaneType();
   return failure(
-      failed(verifyOneLevel(errorAt(*this), view)) ||
-      failed(verifyResult(*this,
-                          withElementType(getType(), view.getElementType()))) ||
-      failed(verifyLanes(*this, getLaneType(), getMask(), "a mask")) ||
-      failed(verifyIndexed(*this, view.getRank())));
+      failed(verifyOneLevel(errorAt(op), view,
+                            isa<BufferLoadOp>(op) && !isa<TileType>(lanes))) ||
+      failed(verifyResult(op, withElementType(lanes, view.getElementType()))) ||
+      failed(verifyLanes(op, lanes, mask, "a mask")) ||
+      failed(verifyIndexed(op, view.getRank())));
+}
+
+LogicalResult BufferLoadOp::verify() {
+  return verifyIndexedLoad(*this, getView().getType(), getMask());
 }
 
 LogicalResult BufferStoreOp::verify() {
   ViewType view = getView().getType();
   return failure(
-      failed(verifyOneLevel(errorAt(*this), view)) ||
+      failed(verifyOneLevel(errorAt(*this), view,
+                            !isa<TileType>(getLaneType()))) ||
       failed(verifyLiteralFits(*this, getValue(), view.getElementType())) ||
       failed(verifyLanes(*this, getLaneType(), getMask(), "a mask")) ||
       failed(verifyIndexed(*this, view.getRank())));
@@ -210,6 +223,14 @@ LogicalResult AlignOp::verify() {
                        << getPointer().getType() << ", found " << getType();
 }
 
+LogicalResult ReinterpretOp::verify() {
+  if (isa<PointerType>(getInput().getType()) != isa<PointerType>(getType()))
+    return success();
+  return emitOpError()
+         << "expected a pointer on one side and 'ui64' on the other, found "
+         << quote(getInput().getType()) << " and " << quote(getType());
+}
+
 LogicalResult AdvanceOp::verify() { return verifyIndexed(*this, 1); }
 
 OpFoldResult AdvanceOp::fold(FoldAdaptor) {
@@ -227,7 +248,7 @@ template <typename Op>
 static LogicalResult verifyAccess(Op op) {
   Type lanes = op.getLaneType();
   Type element = op.getPointer().getType().getElementType();
-  if (getElementType(lanes) != element)
+  if (getScalarType(lanes) != element)
     return op.emitOpError() << "expected elements of type " << quote(element)
                             << ", found " << quote(lanes);
   if (op.getExprs().empty())
@@ -239,7 +260,7 @@ static LogicalResult verifyAccess(Op op) {
 
 LogicalResult ReadOp::verify() {
   if (getOther() &&
-      getElementType(getOther().getType()) != getElementType(getType()))
+      getScalarType(getOther().getType()) != getScalarType(getType()))
     return emitOpError() << "expected 'other' to have the elements of "
                          << quote(getType()) << ", found "
                          << quote(getOther().getType());

@@ -8,7 +8,7 @@ namespace tile {
 
 TypedAttr getConstant(Value value) {
   auto constant = value.getDefiningOp<ConstantOp>();
-  return constant ? constant.getValue() : TypedAttr();
+  return constant ? constant.getValueAttr() : TypedAttr();
 }
 
 std::optional<MutableOperandRange> getMaskOperand(Operation *op) {
@@ -34,10 +34,15 @@ Value getRoot(Value value) {
     value = skipLets(value);
     Operation *op = value.getDefiningOp();
     if (!isa_and_present<ViewOpInterface, JaggedOp, AddressOp, AlignOp,
-                         AdvanceOp>(op))
-      return isa<ViewType>(value.getType()) ? value : Value();
+                         AdvanceOp>(op) ||
+        op->getNumOperands() == 0)
+      break;
     value = op->getOperand(0);
   }
+  bool isArgument =
+      isa<BlockArgument>(value) &&
+      isa_and_present<KernelOp>(value.getParentBlock()->getParentOp());
+  return isArgument || isa<ViewType>(value.getType()) ? value : Value();
 }
 
 bool isStore(Operation *op) {

@@ -29,8 +29,14 @@ LogicalResult verifyResult(Operation *op, Type expected);
 LogicalResult verifyLanes(Operation *op, Type lanes, Value operand,
                           StringRef role);
 
-/// Checks that `type` is a view of one level.
-LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type);
+/// Checks that `type` is a view of one level, and of numbers unless the op
+/// `takesPointers`.
+LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
+                             bool takesPointers = false);
+
+/// The verifier of a load from `view` at the op's indices.
+LogicalResult verifyIndexedLoad(IndexedOpInterface op, ViewType view,
+                                Value mask);
 
 /// Checks that `value`, if it is an integer literal, fits in `type`.
 LogicalResult verifyLiteralFits(Operation *op, Value value, Type type);
@@ -54,6 +60,10 @@ LogicalResult verifyTileAxes(EmitErrorFn emitError, Type tile,
 /// The shape that is left of `shape` when `axes` are reduced.
 SmallVector<Expr> getReducedShape(ArrayRef<Expr> shape, ArrayRef<int64_t> axes,
                                   bool keep);
+
+/// The result of an elementwise op, which works in the type `compute`.
+Type inferElementwise(Opcode opcode, TypeRange operands, EmitErrorFn emitError,
+                      Type &compute);
 
 /// The first tile among `types`, with `element` for its elements.
 Type getLanesAmong(TypeRange types, Type element);

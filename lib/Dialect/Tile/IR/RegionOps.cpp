@@ -31,13 +31,16 @@ static void printBindings(OpAsmPrinter &printer, ValueRange names,
   printer << ')';
 }
 
-/// The last `count` of `arguments` are the carried values.
+/// The last of `arguments` are the carried values, one for each of `starts`.
+/// Adds their operands and results.
 static ParseResult parseLoopBody(OpAsmParser &parser, OperationState &state,
-                                 Arguments &arguments, size_t count) {
+                                 Arguments &arguments,
+                                 MutableArrayRef<Value> starts) {
   if (parseBody<YieldOp>(parser, state, arguments))
     return failure();
-  Region &body = *state.regions.back();
-  promoteCarried(body, TypeRange(body.getArguments().take_back(count)));
+  promoteCarried(*state.regions.back(), starts);
+  state.addOperands(starts);
+  state.addTypes(ValueRange(starts).getTypes());
   return success();
 }
 
@@ -167,13 +170,11 @@ parseLoopTail(OpAsmParser &parser, OperationState &state, Arguments &arguments,
                              state.operands) ||
       (succeeded(parser.parseOptionalKeyword("carry")) &&
        parseBindings(parser, arguments, inits)) ||
-      parseLoopBody(parser, state, arguments, inits.size()) ||
+      parseLoopBody(parser, state, arguments, inits) ||
       parser.parseOptionalAttrDict(state.attributes))
     return failure();
   properties.operandSegmentSizes = {int32_t(indices.size()),
                                     int32_t(inits.size())};
-  state.addOperands(inits);
-  state.addTypes(ValueRange(inits).getTypes());
   if (!hasString)
     return success();
   SmallVector<ForOp> nest;
@@ -321,10 +322,9 @@ void WhileOp::build(OpBuilder &, OperationState &state, ValueRange inits) {
 
 ParseResult WhileOp::parse(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::Argument> arguments;
-  if (parseBindings(parser, arguments, state.operands))
-    return failure();
-  state.addTypes(ValueRange(state.operands).getTypes());
-  return failure(parseLoopBody(parser, state, arguments, arguments.size()) ||
+  SmallVector<Value> inits;
+  return failure(parseBindings(parser, arguments, inits) ||
+                 parseLoopBody(parser, state, arguments, inits) ||
                  parser.parseOptionalAttrDict(state.attributes));
 }
 

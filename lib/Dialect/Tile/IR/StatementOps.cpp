@@ -29,9 +29,10 @@ LogicalResult VariableOp::inferReturnTypes(MLIRContext *context,
                                            Adaptor adaptor,
                                            SmallVectorImpl<Type> &types) {
   Type type = adaptor.getInit().getType();
-  if (!isNumber(type) && !isa<TileType>(type))
-    return emitOptionalError(loc, "expected a typed number or a tile, found ",
-                             quote(type));
+  if (!isNumber(type) && !isa<TileType, PointerType>(type))
+    return emitOptionalError(
+        loc, "expected a typed number, a tile or a pointer, found ",
+        quote(type));
   types.push_back(VariableType::get(context, type));
   return success();
 }

@@ -34,7 +34,7 @@ getLaunchSymbols(SignatureOpInterface function) {
       if (shape[axis].is(ExprKind::Symbol) &&
           isValidName(shape[axis].getName()) && !isMeta(shape[axis]))
         symbols.insert({shape[axis], {SymbolSource::Size, argument, axis}});
-    if (!isEntry || !isa<ViewType>(inputs[argument]))
+    if (!isEntry || !isa<ViewType, PointerType>(inputs[argument]))
       continue;
     StringRef name = function.getArgName(argument);
     for (unsigned axis : llvm::seq(shape.size()))

@@ -57,8 +57,34 @@ static void printTile(raw_ostream &os, TileType tile) {
   os << ']';
 }
 
+/// The element of a view or a pointer, which may itself be a pointer.
+static ParseResult parseElement(AsmParser &parser, Type &element) {
+  if (failed(parser.parseOptionalKeyword(PointerType::getMnemonic())))
+    return parser.parseType(element);
+  element = PointerType::parse(parser);
+  return success(bool(element));
+}
+
+static void printPointer(raw_ostream &os, PointerType pointer);
+
+static void printElement(raw_ostream &os, Type element) {
+  if (auto pointer = dyn_cast<PointerType>(element))
+    printPointer(os << PointerType::getMnemonic(), pointer);
+  else
+    os << element;
+}
+
+static void printPointer(raw_ostream &os, PointerType pointer) {
+  printElement(os << '<', pointer.getElementType());
+  if (pointer.getSpace() != Space::Global)
+    os << ", " << stringifySpace(pointer.getSpace());
+  if (pointer.getAlignment())
+    os << ", align " << pointer.getAlignment();
+  os << '>';
+}
+
 static void printView(raw_ostream &os, ViewType view) {
-  os << '<' << view.getElementType();
+  printElement(os << '<', view.getElementType());
   if (view.getRank() > 0 || view.getNumLevels() > 1)
     for (unsigned level : llvm::seq(view.getNumLevels())) {
       os << '[';
@@ -69,10 +95,10 @@ static void printView(raw_ostream &os, ViewType view) {
   os << '>';
 }
 
-/// `<` a number or tile `>`.
+/// `<` a type in its short form `>`.
 static Type parseEnclosed(AsmParser &parser) {
   Type type;
-  if (parser.parseLess() || !(type = parseNumberOrTile(parser)) ||
+  if (parser.parseLess() || parseShortType(parser, type) ||
       parser.parseGreater())
     return {};
   return type;
@@ -119,7 +145,7 @@ void LiteralType::print(AsmPrinter &printer) const {
 Type ViewType::parse(AsmParser &parser) {
   SMLoc loc = parser.getCurrentLocation();
   Type element;
-  if (parser.parseLess() || parser.parseType(element))
+  if (parser.parseLess() || parseElement(parser, element))
     return {};
   SmallVector<Expr> shape;
   SmallVector<int64_t> ranks;
@@ -148,7 +174,7 @@ void ViewType::print(AsmPrinter &printer) const {
 Type PointerType::parse(AsmParser &parser) {
   SMLoc loc = parser.getCurrentLocation();
   Type element;
-  if (parser.parseLess() || parser.parseType(element))
+  if (parser.parseLess() || parseElement(parser, element))
     return {};
   auto accept = [&] { return succeeded(parser.parseOptionalComma()); };
   StringRef name = "global";
@@ -173,12 +199,7 @@ Type PointerType::parse(AsmParser &parser) {
 }
 
 void PointerType::print(AsmPrinter &printer) const {
-  printer << '<' << getElementType();
-  if (getSpace() != Space::Global)
-    printer << ", " << stringifySpace(getSpace());
-  if (getAlignment())
-    printer << ", align " << getAlignment();
-  printer << '>';
+  printPointer(printer.getStream(), *this);
 }
 
 ParseResult parseShortType(AsmParser &parser, Type &type) {

@@ -44,6 +44,10 @@ Type getElementType(Type type) {
       .Default(type);
 }
 
+Type getScalarType(Type type) {
+  return isa<TileType>(type) ? getElementType(type) : type;
+}
+
 ArrayRef<Expr> getShape(Type type) {
   return TypeSwitch<Type, ArrayRef<Expr>>(type)
       .Case<TileType, ViewType>([](auto shaped) { return shaped.getShape(); })
@@ -126,6 +130,11 @@ static LogicalResult verifyElement(EmitErrorFn emitError, Type type) {
   return error;
 }
 
+/// What memory and variables can hold one of.
+static LogicalResult verifyScalar(EmitErrorFn emitError, Type type) {
+  return isa<PointerType>(type) ? success() : verifyElement(emitError, type);
+}
+
 static LogicalResult verifyRank(EmitErrorFn emitError, int64_t rank) {
   if (rank <= limits::Rank)
     return success();
@@ -162,7 +171,7 @@ LogicalResult ViewType::verify(EmitErrorFn emitError, Type elementType,
   for (int64_t rank : levelRanks)
     if (failed(verifyRank(emitError, rank)))
       return failure();
-  return verifyElement(emitError, elementType);
+  return verifyScalar(emitError, elementType);
 }
 
 unsigned ViewType::getLevelStart(unsigned level) const {
@@ -189,12 +198,12 @@ LogicalResult PointerType::verify(EmitErrorFn emitError, Type elementType,
                          !llvm::isPowerOf2_64(alignment) || alignment < 0))
     return emitError() << "expected an alignment that is a power of two up to "
                        << MaxAlignment << ", found " << alignment;
-  return verifyElement(emitError, elementType);
+  return verifyScalar(emitError, elementType);
 }
 
 LogicalResult VariableType::verify(EmitErrorFn emitError, Type valueType) {
   return isa<TileType>(valueType) ? success()
-                                  : verifyElement(emitError, valueType);
+                                  : verifyScalar(emitError, valueType);
 }
 
 LogicalResult LiteralType::verify(EmitErrorFn emitError, Type defaultType) {

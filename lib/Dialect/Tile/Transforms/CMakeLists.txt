@@ -1,9 +1,9 @@
 tile_add_component(TileTransforms
   SOURCES BindMeta.cpp ExpandCollectives.cpp ExpandEffects.cpp ExpandMath.cpp
-          ExpandNumbers.cpp
+          ExpandNumbers.cpp ExpandPointers.cpp
           ExpandSequences.cpp InlineCalls.cpp Masking.cpp MaterializeOffsets.cpp
           PromoteTypes.cpp ReductionLayout.cpp RemoveExits.cpp RemoveVariables.cpp
           ScalarBuilder.cpp Scalarize.cpp SizeClasses.cpp Slicer.cpp Specialize.cpp
           SplitInterior.cpp Stages.cpp Structure.cpp Tiling.cpp
-          CastExpander.cpp ExpandToLoops.cpp Unroll.cpp
+          CastExpander.cpp ExpandToLoops.cpp FillGlobals.cpp Unroll.cpp
   USES Analysis Dialect/Tile/IR Support)

@@ -1,5 +1,6 @@
 // Loops over task mappings, and the first values of buffers, as `tile.for`.
 
+#include "tile/Analysis/Digits.h"
 #include "tile/Analysis/Facts.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Support/Limits.h"
@@ -35,16 +36,13 @@ static void expandTasks(ForTasksOp op, bool isWorkerInRange) {
   builder.setInsertionPointToEnd(&loop.getBody().front());
   SmallVector<Value> arguments;
   for (const Layout::Factors &factors : layout.getAxes()) {
-    Indexing coordinate{{builder.expr(0)}, {}};
-    for (const Factor &factor : factors) {
-      Expr digit = floorDiv(
-          coordinate.getVariable(
-              factor.owner == TaskMapping::Worker ? worker : loop.getCounter()),
-          factor.stride);
-      if (factor.stride * factor.size < layout.getCount(factor.owner))
-        digit = mod(digit, factor.size);
-      coordinate.exprs[0] = coordinate.exprs[0] * factor.size + digit;
-    }
+    Indexing coordinate;
+    coordinate.exprs = {spellDigits(op.getContext(), factors, [&](Owner owner) {
+      return std::pair(coordinate.getVariable(owner == TaskMapping::Worker
+                                                  ? worker
+                                                  : loop.getCounter()),
+                       layout.getCount(owner));
+    })};
     arguments.push_back(builder.index(coordinate));
   }
   llvm::append_range(arguments, loop.getRegionIterArgs());
@@ -77,11 +75,7 @@ static void expandInit(DeclareOp op) {
   bounds.exprs = {first, count, step};
 
   ForOp loop = builder.loop(bounds, {}, [&](Value counter, ValueRange) {
-    Indexing at;
-    at.exprs = unravel(at.getVariable(counter), shape);
-    at.prune();
-    BufferStoreOp::create(builder, op.getInit(), op, at.getAttr(context),
-                          at.indices, /*mask=*/Value(), /*isProtected=*/false);
+    builder.storeFlat(op.getInit(), op, counter);
     return SmallVector<Value>();
   });
   // Constant indices let the buffer live in registers.
@@ -110,7 +104,7 @@ void expandToLoops(SignatureOpInterface function) {
 
   SmallVector<DeclareOp> buffers;
   function->walk([&](DeclareOp op) {
-    if (op.getInit())
+    if (op.getInit() && op.getSpace() != Space::Global)
       buffers.push_back(op);
   });
   llvm::for_each(buffers, expandInit);

@@ -22,12 +22,11 @@ public:
 
   LogicalResult run() {
     Block &body = function.getBody().front();
-    WalkResult result = function->walk([&](Operation *op) {
-      bool isExit =
-          isa<BreakOp, ContinueOp, ReturnOp>(op) && op != &body.back();
-      return isExit ? WalkResult(mark(op)) : WalkResult::advance();
+    function->walk([&](Operation *op) {
+      if (isa<BreakOp, ContinueOp, ReturnOp>(op) && op != &body.back())
+        mark(op);
     });
-    if (result.wasInterrupted() || failed(checkDepth(body, 0)))
+    if (failed(checkDepth(body, 0)))
       return failure();
     if (touched.empty())
       return success();
@@ -50,20 +49,16 @@ private:
     Value live, again;
   };
 
-  LogicalResult mark(Operation *exit) {
+  void mark(Operation *exit) {
     for (Operation *op = exit->getParentOp(); op != function;
          op = op->getParentOp()) {
       touched.insert(op);
-      if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<PointerType>))
-        return exit->emitOpError(
-            "cannot leave a statement that gives a pointer");
       if (isa<LoopLikeOpInterface>(op) && !isa<ContinueOp>(exit))
         stopped.insert(op);
       if (isa<LoopLikeOpInterface>(op) && !isa<ReturnOp>(exit))
         break;
       leaving.insert(op);
     }
-    return success();
   }
 
   /// What follows a statement with an exit ends up one level deeper.
@@ -83,8 +78,10 @@ private:
   Value declare(Value init) { return VariableOp::create(builder, init); }
   Value declareFlag() { return declare(flag(true)); }
   SmallVector<Value> declareZeros(TypeRange types) {
-    return llvm::map_to_vector(
-        types, [&](Type type) { return declare(builder.integer(type, 0)); });
+    return llvm::map_to_vector(types, [&](Type type) {
+      return declare(isa<PointerType>(type) ? builder.cast(flag(false), type)
+                                            : builder.integer(type, 0));
+    });
   }
   Value read(Value variable) { return GetOp::create(builder, variable); }
   SmallVector<Value> read(ArrayRef<Value> variables) {

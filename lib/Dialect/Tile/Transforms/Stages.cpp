@@ -20,7 +20,7 @@ static bool isBehind(Operation *op, Stage stage) {
     return isa<CallOp, LetOp, BreakOp, ContinueOp, VariableOp, ForTasksOp>(
                op) ||
            (isa<DeclareOp>(op) && cast<DeclareOp>(op).getInit()) ||
-           needsEffectExpansion(op) ||
+           needsEffectExpansion(op) || needsPointerExpansion(op) ||
            (isa<ReturnOp>(op) && !isa<KernelOp>(op->getParentOp()));
   case Stage::Expanded:
     return needsExpansion(op);

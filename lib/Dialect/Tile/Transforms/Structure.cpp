@@ -24,6 +24,8 @@ struct StructurePass : KernelPass<impl::StructurePassBase<StructurePass>> {
       rewriter.eraseOp(yield);
     });
     removeVariables(kernel);
+    expandPointers(kernel);
+    fillGlobals(kernel);
     expandEffects(kernel);
     eraseDeadOps(kernel);
     return success();
@@ -34,6 +36,8 @@ struct StructurePass : KernelPass<impl::StructurePassBase<StructurePass>> {
     for (FuncOp function :
          llvm::make_early_inc_range(getOperation().getOps<FuncOp>()))
       function.erase();
+    for (HostOp host : getOperation().getOps<HostOp>())
+      expandPointers(host);
   }
 };
 } // namespace

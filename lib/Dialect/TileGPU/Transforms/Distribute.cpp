@@ -4,6 +4,7 @@
 // register factors. So most ops only change their types, and those with index
 // expressions get the whole tile's coordinates in terms of `thread.x`.
 
+#include "tile/Analysis/Digits.h"
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
@@ -84,16 +85,12 @@ private:
         factor.stride = std::exchange(registers, registers * factor.size);
 
     Expr thread = BuiltinSymbol{Builtin::Thread}.get(builder.getContext());
-    Expr result = builder.expr(0);
-    Layout merged(digits);
-    for (const Factor &factor : merged.getAxes().front()) {
-      bool isRegister = factor.owner == Owner::Register;
-      Expr digit = floorDiv(isRegister ? local : thread, factor.stride);
-      if (factor.stride * factor.size < (isRegister ? registers : threads))
-        digit = mod(digit, factor.size);
-      result = result * factor.size + digit;
-    }
-    return result;
+    return spellDigits(builder.getContext(), Layout(digits).getAxes().front(),
+                       [&](Owner owner) {
+                         return owner == Owner::Register
+                                    ? std::pair(local, registers)
+                                    : std::pair(thread, threads);
+                       });
   }
 
   SmallVector<Expr> getCoordinates(const Layout &layout) {

@@ -7,6 +7,7 @@
 // one that precedes it is on every path to it. Two lives may share bytes if
 // such a barrier lies between them and, inside a loop, another on the way back.
 
+#include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
@@ -77,22 +78,6 @@ private:
       for (Operation &inner : region.getOps())
         number(&inner);
     spans[op] = {begin, clock++};
-  }
-
-  /// Fails if an address goes where it cannot be followed.
-  static LogicalResult findAccesses(Value buffer,
-                                    SmallVectorImpl<Operation *> &accesses) {
-    for (SmallVector<Value> pending = {buffer}; !pending.empty();)
-      for (Operation *user : pending.pop_back_val().getUsers()) {
-        if (isa<ViewOpInterface, AddressOp, AdvanceOp>(user))
-          pending.push_back(user->getResult(0));
-        else if (isa<AsmOp, YieldOp, LoopLikeOpInterface>(user) ||
-                 !isa_and_present<TileDialect>(user->getDialect()))
-          return failure();
-        else
-          accesses.push_back(user);
-      }
-    return success();
   }
 
   Life describe(DeclareOp op) {

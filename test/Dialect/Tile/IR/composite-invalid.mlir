@@ -148,7 +148,7 @@ tile.func @f(%x: f32[N, 4], %i: i32) {
 // -----
 
 tile.func @f(%x: f32[N, 4], %a: f32) {
-  // expected-error @+1 {{expected boundaries with one axis}}
+  // expected-error @+1 {{expected numbers along one axis as boundaries}}
   %0 = tile.bucketize %a, %x
 }
 

@@ -38,7 +38,7 @@ tile.kernel @k() threads [4] {
 // -----
 
 tile.kernel @k(%a: f32) threads [4] {
-  // expected-error @below {{takes no 'init' for a global buffer}}
+  // expected-error @below {{needs a constant as the 'init' of a global buffer}}
   %0 = tile.declare global init %a : view<f32[4]>
 }
 

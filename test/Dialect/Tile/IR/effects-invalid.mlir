@@ -36,8 +36,8 @@ tile.func @f(%x: view<f32>, %v: f32) {
 
 // -----
 
-tile.func @f(%x: view<i128>, %v: i128) {
-  // expected-error @below {{has no atomic 'exchange' for 'i128'}}
+tile.func @f(%x: view<f6E2M3FN>, %v: f32) {
+  // expected-error @below {{has no atomic 'exchange' for 'f6E2M3FN'}}
   %0 = tile.buffer_atomic exchange %v, %x[]
 }
 

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @below {{expected argument 'x' to be a number or a view of one level, found 'f32[4]'}}
+// expected-error @below {{expected argument 'x' to be a number, a global pointer or a view of one level, found 'f32[4]'}}
 tile.kernel @k(%x: f32[4]) {
 }
 
@@ -18,8 +18,8 @@ tile.kernel @k(%x: si32) {
 
 // -----
 
-// expected-error @below {{expected argument 'x' to be a number or a tile or view}}
-tile.func @f(%x: ptr<f32>) {
+// expected-error @below {{expected argument 'x' to be a number, a tile, a pointer or a view}}
+tile.func @f(%x: !tile.var<f32>) {
 }
 
 // -----

@@ -45,9 +45,74 @@ tile.kernel @narrowing_start(%a: f32) {
 
 // -----
 
-tile.kernel @narrowing_yield(%a: f32, %h: f16) {
+// All that is computed from a carried value widens with it, inner statements and
+// other carried values too. A cast that the author wrote stays.
+// CHECK-LABEL: @widening
+// CHECK: tile.for
+// CHECK:   tile.mul {{.*}} : f32[4]
+// CHECK:   tile.cast {{.*}} : i16[4]
+// CHECK:   tile.if
+// CHECK-NOT: f16
+// CHECK:   tile.for
+// CHECK:     tile.reduce max {{.*}} : f32
+// CHECK:     tile.broadcast {{.*}} : f32[4]
+// CHECK: tile.neg {{.*}} : f32[4]
+// CHECK: tile.neg {{.*}} : f32[4]
+tile.kernel @widening(%c: i1, %a: f32, %h: f16) {
+  %zeros = tile.constant 0 : i8[4]
+  %first, %second = tile.for %i = 0 to 4 carry(%v = %zeros, %late = %zeros) {
+    %square = tile.mul %v, %v
+    %kept = tile.cast %square : i16
+    %half = tile.add %square, %h
+    %joined = tile.if %c {
+      tile.yield %square
+    } else {
+      tile.yield %half
+    }
+    %inner = tile.for %j = 0 to 4 carry(%w = %joined) {
+      %top = tile.reduce max %w over [0]
+      %tops = tile.broadcast %top : f16[4]
+      tile.yield %tops
+    }
+    %next = tile.add %v, %a
+    tile.yield %next, %inner
+  }
+  %x = tile.neg %first
+  %y = tile.neg %second
+}
+
+// -----
+
+// CHECK-LABEL: @widening_exit
+// CHECK: tile.cast %c0 : i64
+// CHECK: tile.while
+// CHECK: tile.add {{.*}} : i64
+tile.kernel @widening_exit(%c: i1, %big: i64) {
+  %zero = tile.constant 0
+  %done, %count = tile.while (%go = %c, %n = %zero) {
+    %twice = tile.add %n, %n
+    tile.if %c {
+      tile.break %go, %big
+    }
+    tile.yield %go, %twice
+  }
+}
+
+// -----
+
+tile.kernel @no_common_type(%a: f8E5M2, %b: f8E4M3FN) {
+  %r = tile.for %i = 0 to 4 carry(%v = %a) {
+    // expected-error @below {{expected operand 0 to have type 'f8E5M2', found 'f8E4M3FN'}}
+    tile.yield %b
+  }
+}
+
+// -----
+
+tile.kernel @malformed_body(%a: f32, %h: f16) {
   %r = tile.for %i = 0 to 4 carry(%v = %h) {
-    // expected-error @below {{expected operand 0 to have type 'f16', found 'f32'}}
+    // expected-error @below {{requires attribute}}
+    %s = "tile.reduce"(%v) : (f16) -> f16
     tile.yield %a
   }
 }

@@ -62,9 +62,9 @@ tile.kernel @k(%x: f32, %go: i1) {
 
 // -----
 
-tile.kernel @k(%x: f32, %y: i64) {
+tile.kernel @k(%x: f32, %y: i128) {
   %0 = tile.for %i = 0 to 4 carry(%z = %x) {
-    // expected-error @below {{expected operand 0 to have type 'f32', found 'i64'}}
+    // expected-error @below {{expected operand 0 to have type 'f32', found 'i128'}}
     tile.break %y
   }
 }
@@ -82,7 +82,7 @@ tile.kernel @k(%go: i1) {
 
 tile.kernel @k() {
   %0 = tile.constant 1
-  // expected-error @below {{expected a typed number or a tile, found '!tile.literal<i32>'}}
+  // expected-error @below {{expected a typed number, a tile or a pointer, found '!tile.literal<i32>'}}
   %1 = tile.variable %0
 }
 

@@ -17,13 +17,3 @@ tile.func @wait() {
 tile.kernel @k() {
   tile.call @wait()
 }
-
-// -----
-
-tile.kernel @k(%x: view<f32[N]>, %stop: i1) {
-  %p = tile.address %x
-  %last = tile.for %i = 0 to N carry(%q = %p) {
-    // expected-error @+1 {{cannot leave a statement that gives a pointer}}
-    tile.break %q
-  }
-}

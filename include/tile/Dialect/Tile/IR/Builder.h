@@ -58,6 +58,8 @@ public:
   ReadOp read(Type type, Value pointer, Indexing access, Value mask = {},
               Value other = {});
   WriteOp write(Value value, Value pointer, Indexing access, Value mask = {});
+  /// Stores a number at a row-major `position` of `view`.
+  void storeFlat(Value value, Value view, Value position);
   /// `tile.gather`, with the lanes of `like`.
   Value gather(Value tile, Indexing at, Type like, Value other = {});
   Value advance(Value pointer, Indexing offset);

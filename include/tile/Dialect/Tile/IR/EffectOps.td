@@ -80,11 +80,12 @@ def Tile_BufferAtomicOp : Tile_AtomicBase<"buffer_atomic"> {
 
     | Kind | The element becomes | Elements |
     |---|---|---|
-    | `add`, `max`, `min` | what the op of that name gives | integers of 8 to 64 bits, `f16`, `bf16`, `f32`, `f64` |
-    | `and`, `or`, `xor` | the same | integers of 8 to 64 bits |
-    | `exchange` | the value | any of 8 to 64 bits |
-    | `cas` | the value, if it had the bits of `expected` | any of 8 to 64 bits |
-    | `store` | the value; it reads nothing, and gives 0 | any of 8 to 64 bits, and bool |
+    | `add` | the sum | integers, `f16`, `bf16`, `f32`, `f64` |
+    | `max`, `min` | what the op of that name gives | the same, and bool |
+    | `and`, `or`, `xor` | likewise | integers and bool |
+    | `exchange` | the value | any but the 6-bit floats |
+    | `cas` | the value, if it had the bits of `expected` | any but the 6-bit floats |
+    | `store` | the value; it reads nothing, and gives 0 | any but the 6-bit floats |
 
     `order` is `relaxed`, `acquire`, `release` or, by default, `acq_rel`, as in
     C++. At block level it orders all accesses of the program. `scope` is

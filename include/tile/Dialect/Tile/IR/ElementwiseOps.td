@@ -23,19 +23,20 @@ def Tile_ConstantOp : Tile_Op<"constant", [ConstantLike, Pure, Tile_Named]> {
 }
 
 def Tile_CastOp : Tile_Op<"cast", [Pure]> {
-  let summary = "converts to another number type";
+  let summary = "converts to another number or pointer type";
   let description = [{
     A cast to a float rounds once, to nearest even; with `saturate`, what would
     overflow gives the largest finite value. A float becomes an integer by
     truncating and saturating, and NaN gives 0. Integers wrap. A cast to `i1`
-    tests against zero. The type may name the element type alone.
+    tests against zero. The type may name the element type alone. A pointer
+    converts as its address does, which is a `ui64`.
 
     ```mlir
     %wide = tile.cast %x : f32
     ```
   }];
-  let arguments = (ins Tile_Operand:$input, UnitAttr:$saturate);
-  let results = (outs Tile_Data:$result);
+  let arguments = (ins Tile_Stored:$input, UnitAttr:$saturate);
+  let results = (outs Tile_Carried:$result);
   let assemblyFormat = Tile_Use<"input">.s # [{
     (`saturate` $saturate^)? attr-dict `:`
     custom<CastType>(type($result), ref(type($input)))

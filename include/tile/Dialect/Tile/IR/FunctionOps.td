@@ -48,6 +48,9 @@ def Tile_KernelOp : Tile_FunctionOp<"kernel", (ins
     `program.x` and `grid.x` number the programs; in a thread-level kernel,
     `thread.x` and `block.x` number the threads; likewise `.y` and `.z`.
 
+    For `%p: ptr<f32>` a launch gives a view of any shape. The kernel sees only
+    the address of its element 0, which is also the symbol `p.address`.
+
     - `meta` declares symbols that the compiler binds.
     - `grid` has up to three sizes. Without it there is one program, or as many
       as a `tile.launch` says.
@@ -109,7 +112,7 @@ def Tile_ReturnOp : Tile_Op<"return", [Terminator]> {
     It may end any region; `--tile-structure` leaves only the last one. There,
     without operands, it may be left out.
   }];
-  let arguments = (ins Variadic<Tile_Data>:$values);
+  let arguments = (ins Variadic<Tile_Carried>:$values);
   let assemblyFormat = "`` custom<TrailingUses>($values, type($values)) attr-dict";
   let hasVerifier = 1;
 }
@@ -128,7 +131,7 @@ def Tile_CallOp : Tile_Op<"call", [CallOpInterface,
   let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Tile_Parameter>:$arguments,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs);
-  let results = (outs Variadic<Tile_Data>:$results);
+  let results = (outs Variadic<Tile_Carried>:$results);
   let assemblyFormat = [{
     $callee `(` custom<Uses>($arguments, type($arguments)) `)` attr-dict
     `` custom<ResultTypes>(type($results))
@@ -158,7 +161,7 @@ def Tile_LaunchOp : Tile_Op<"launch", [HasParent<"HostOp">,
     ```
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel,
-      Variadic<AnyTypeOf<[Tile_Number, Tile_ViewType]>>:$arguments,
+      Variadic<AnyTypeOf<[Tile_Number, Tile_PointerType, Tile_ViewType]>>:$arguments,
       OptionalAttr<Tile_ExprArray>:$grid, OptionalAttr<Tile_ExprArray>:$cluster,
       OptionalAttr<Tile_ExprArray>:$block, OptionalAttr<Tile_Expr>:$shared);
   let assemblyFormat = [{

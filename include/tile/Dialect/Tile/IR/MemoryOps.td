@@ -17,7 +17,7 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Optional<Tile_Mask>:$mask, Optional<Tile_Operand>:$other,
                        OptionalAttr<DenseI64ArrayAttr>:$order);
-  let results = (outs Tile_Data:$result);
+  let results = (outs Tile_Carried:$result);
   let assemblyFormat = Tile_Use<"view">.s # Tile_OptionalUse<"mask">.s #
       Tile_OptionalUse<"other">.s # "(`order` $order^)?" #
       Tile_Inferred<"ref(type($view))">.s;
@@ -38,7 +38,7 @@ def Tile_StoreOp : Tile_Op<"store"> {
     tile.store %y, %block
     ```
   }];
-  let arguments = (ins Tile_Operand:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
+  let arguments = (ins Tile_Stored:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
                        Optional<Tile_Mask>:$mask,
                        OptionalAttr<DenseI64ArrayAttr>:$order);
   let assemblyFormat = Tile_Use<"value">.s # "`,`" # Tile_Use<"view">.s #
@@ -74,12 +74,13 @@ def Tile_DeclareOp : Tile_Op<"declare", [Tile_Named]> {
     is a multiple of 16.
 
     - `init` fills the buffer with a number each time that the declaration runs.
-      The threads fill a shared buffer together, so a barrier must follow.
+      The threads fill a shared buffer together, so a barrier must follow. A
+      global buffer takes a constant, and holds it as each launch starts.
     - `dynamic` puts a shared buffer in the bytes that the launch gives, so its
       sizes may be symbols. A kernel can have one, directly in its body.
-    - `static` makes a global buffer start as zeros, and keep its contents from
-      launch to launch. It has constant sizes, directly in its kernel's body,
-      and that kernel gets no variants.
+    - `static` makes a global buffer start as its `init` or as zeros, and keep
+      its contents from launch to launch. It has constant sizes, directly in its
+      kernel's body, and that kernel gets no variants.
     - `at` records a decision: the byte at which a shared buffer starts. Where
       two buffers overlap, a barrier must separate their accesses, and a write
       to one makes all of the other uninitialized.
@@ -123,7 +124,7 @@ def Tile_BufferLoadOp : Tile_Op<"buffer_load",
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Tile_ExprArray:$exprs, Variadic<Tile_IndexData>:$indices,
                        Optional<Tile_Mask>:$mask, UnitAttr:$isProtected);
-  let results = (outs Tile_Data:$result);
+  let results = (outs Tile_Carried:$result);
   let assemblyFormat = Tile_Use<"view">.s # "``" # Tile_IndexList<>.s #
       Tile_OptionalUse<"mask">.s # "(`protected` $isProtected^)?" #
       Tile_Inferred<"ref(type($view)), ref(type($indices))">.s;
@@ -146,7 +147,7 @@ def Tile_BufferStoreOp : Tile_Op<"buffer_store",
     tile.buffer_store %sum, %c[%i, %j] protected
     ```
   }];
-  let arguments = (ins Tile_Operand:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
+  let arguments = (ins Tile_Stored:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
                        Tile_ExprArray:$exprs, Variadic<Tile_IndexData>:$indices,
                        Optional<Tile_Mask>:$mask, UnitAttr:$isProtected);
   let assemblyFormat = Tile_Use<"value">.s # "`,`" # Tile_Use<"view">.s # "``" #
@@ -180,6 +181,23 @@ def Tile_AlignOp : Tile_Op<"align", [NoMemoryEffect]> {
   let arguments = (ins Tile_PointerType:$pointer);
   let results = (outs Tile_PointerType:$result);
   let assemblyFormat = Tile_Use<"pointer">.s # Tile_Typed<>.s;
+  let hasVerifier = 1;
+}
+
+def Tile_ReinterpretOp : Tile_Op<"reinterpret", [NoMemoryEffect]> {
+  let summary = "a pointer as its `ui64` address, or an address as a pointer";
+  let description = [{
+    This is what `--tile-structure` leaves of casts, loads and stores of
+    pointers. An address must have the alignment that the type states.
+
+    ```mlir
+    %address = tile.reinterpret %p : ui64
+    %bytes = tile.reinterpret %address : ptr<ui8>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[UI64, Tile_PointerType]>:$input);
+  let results = (outs AnyTypeOf<[UI64, Tile_PointerType]>:$result);
+  let assemblyFormat = Tile_Use<"input">.s # Tile_Typed<>.s;
   let hasVerifier = 1;
 }
 
@@ -240,7 +258,7 @@ def Tile_ReadOp : Tile_AccessOp<"read", "getType()"> {
   }];
   let arguments = !con((ins Arg<Tile_PointerType, "", [MemRead]>:$pointer),
                        accessArguments, (ins Optional<Tile_Data>:$other));
-  let results = (outs Tile_Data:$result);
+  let results = (outs Tile_Carried:$result);
   let assemblyFormat = accessFormat # Tile_OptionalUse<"other">.s # flagsFormat # Tile_Typed<>.s;
 }
 
@@ -253,7 +271,7 @@ def Tile_WriteOp : Tile_AccessOp<"write", "getValue().getType()"> {
     tile.write %y, %row[d0] if [d0 < N]
     ```
   }];
-  let arguments = !con((ins Tile_Data:$value,
+  let arguments = !con((ins Tile_Carried:$value,
                             Arg<Tile_PointerType, "", [MemWrite]>:$pointer),
                        accessArguments);
   let assemblyFormat = Tile_Use<"value">.s # "`,`" # accessFormat # flagsFormat # " attr-dict";

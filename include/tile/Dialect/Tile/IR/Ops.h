@@ -60,7 +60,7 @@ std::optional<MutableOperandRange> getMaskOperand(Operation *op);
 Value skipLets(Value value);
 
 /// The argument or declared buffer that a view or pointer leads to. Null for a
-/// pointer that passes through a region.
+/// pointer that passes through a region, or that is made from a number.
 Value getRoot(Value value);
 
 /// Whether `kernel` keeps memory from launch to launch. That belongs to its

@@ -185,7 +185,7 @@ def Tile_VariableOp : Tile_Op<"variable", [InferTypeOpAdaptor]> {
     %count = tile.variable %zero
     ```
   }];
-  let arguments = (ins Tile_Data:$init);
+  let arguments = (ins Tile_Carried:$init);
   let results = (outs Res<Tile_VariableType, "", [MemAlloc, MemWrite]>:$result);
   let assemblyFormat = Tile_Use<"init">.s # "attr-dict";
 }
@@ -198,7 +198,7 @@ def Tile_GetOp : Tile_Op<"get", [InferTypeOpAdaptor]> {
     ```
   }];
   let arguments = (ins Arg<Tile_VariableType, "", [MemRead]>:$variable);
-  let results = (outs Tile_Data:$result);
+  let results = (outs Tile_Carried:$result);
   let assemblyFormat = Tile_Use<"variable">.s # "attr-dict";
 }
 
@@ -209,7 +209,7 @@ def Tile_AssignOp : Tile_Op<"assign"> {
     tile.assign %count = %next
     ```
   }];
-  let arguments = (ins Arg<Tile_VariableType, "", [MemWrite]>:$variable, Tile_Data:$value);
+  let arguments = (ins Arg<Tile_VariableType, "", [MemWrite]>:$variable, Tile_Carried:$value);
   let assemblyFormat = Tile_Use<"variable">.s # "`=`" # Tile_Use<"value">.s # "attr-dict";
   let hasVerifier = 1;
 }

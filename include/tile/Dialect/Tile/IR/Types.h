@@ -18,6 +18,8 @@ bool isIndexData(Type type);
 
 /// The element type of a tile, view or pointer; otherwise `type` itself.
 Type getElementType(Type type);
+/// What one lane holds: the element type of a tile; otherwise `type` itself.
+Type getScalarType(Type type);
 /// The extents of a tile or view; otherwise none.
 ArrayRef<Expr> getShape(Type type);
 inline unsigned getRank(Type type) { return getShape(type).size(); }

@@ -38,7 +38,8 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
     Strided memory, seen through a chain of meta-operations. A view has one or
     more levels, and each element of a level is the next level:
     `view<f32[M, 4][1, 256]>` is M by 4 blocks of 1 by 256 numbers.
-    `view<f32>` is one number.
+    `view<f32>` is one number. The elements of a `view<ptr<f32>[N]>` are
+    pointers, which are loaded and stored one at a time.
   }];
   let parameters = (ins "Type":$elementType, ArrayRefParameter<"Expr">:$shape,
                         ArrayRefParameter<"int64_t">:$levelRanks);
@@ -65,7 +66,8 @@ def Tile_PointerType : Tile_Type<"Pointer", "ptr"> {
   let description = [{
     The address of a number: `ptr<f32>` in global memory, `ptr<f32, shared>` or
     `ptr<f32, register>`. The address in a `ptr<f32, align 16>` or a
-    `ptr<f32, shared, align 16>` is a multiple of that many bytes.
+    `ptr<f32, shared, align 16>` is a multiple of that many bytes. In memory
+    a pointer is its address, as a `ui64`.
   }];
   let parameters = (ins "Type":$elementType, "Space":$space, "int64_t":$alignment);
   let builders = [
@@ -106,7 +108,8 @@ def Tile_IndexData : Type<CPred<"::tile::isIndexData($_self)">,
                           "index, signed integer or tile of them">;
 def Tile_Carried : AnyTypeOf<[Tile_Number, Tile_TileType, Tile_PointerType],
                              "number, tile or pointer">;
-def Tile_Parameter : AnyTypeOf<[Tile_Number, Tile_TileType, Tile_ViewType],
-                               "number, tile or view">;
+def Tile_Stored : AnyTypeOf<[Tile_Operand, Tile_PointerType], "number, tile or pointer">;
+def Tile_Parameter : AnyTypeOf<[Tile_Carried, Tile_ViewType],
+                               "number, tile, pointer or view">;
 
 #endif // TILE_TYPES_TD

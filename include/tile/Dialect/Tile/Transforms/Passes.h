@@ -18,9 +18,16 @@ namespace tile {
 /// need not hold the kernel.
 LogicalResult inlineCalls(KernelOp kernel, ModuleOp module);
 
-/// Turns each `tile.for_tasks`, and the `init` of each buffer, into a
+/// Turns each `tile.for_tasks`, and the `init` of each buffer on chip, into a
 /// `tile.for`. Exits may remain.
 void expandToLoops(SignatureOpInterface function);
+
+/// Has the first threads of a launch give each global buffer its `init`.
+void fillGlobals(KernelOp kernel);
+
+/// Leaves `ui64` in place of each pointer that is loaded, stored or cast.
+void expandPointers(SignatureOpInterface function);
+bool needsPointerExpansion(Operation *op);
 
 /// Turns each `break`, `continue` and early `return` into variables and ifs.
 LogicalResult removeExits(SignatureOpInterface function);
