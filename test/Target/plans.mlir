@@ -19,9 +19,9 @@
 // CHECK:      .extern .shared .align 16 .b8 _shared_fill[];
 // CHECK:      .reqntid 1
 
-// SM80:      .version 7.0
+// SM80:      .version 8.4
 // SM80-NEXT: .target sm_80
-// SM86:      .version 7.1
+// SM86:      .version 8.4
 
 // LLVM: target triple = "nvptx64-nvidia-cuda"
 // LLVM: define ptx_kernel void @fill(ptr addrspace(1) %0, f
