@@ -3,6 +3,7 @@
 #include "NVVMLowering.h"
 
 #include "tile/Conversion/Passes.h"
+#include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Support/TargetDescription.h"
 #include "tile/Target/PlanRecord.h"
 
@@ -81,6 +82,7 @@ struct ConvertTileToNVVMPass
     for (KernelOp kernel : aside.getOps<KernelOp>())
       if (failed(convertKernel(kernel, symbols)))
         return signalPassFailure();
+    eraseContents(*source);
   }
 };
 } // namespace

@@ -194,6 +194,13 @@ void eraseDeadOps(Operation *root) {
   });
 }
 
+void eraseContents(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root)
+      op->erase();
+  });
+}
+
 void foldOps(Operation *root) {
   OpBuilder builder(root->getContext());
   root->walk([&](Operation *op) {

@@ -11,13 +11,13 @@ Value ScalarBuilder::reuse(const void *action, Type type,
     return position < operands.size() ? operands[position] : Value();
   };
   Key key{action, type, get(0), get(1), get(2)};
-  Value value = emitted.lookup(key);
-  if (value)
+  auto [value, home] = emitted.lookup(key);
+  if (value && isOpen[home])
     return value;
   value = make();
   if (TypedAttr folded = getConstant(value))
     value = constant(folded);
-  emitted.insert(key, value);
+  emitted[key] = {value, scope};
   return value;
 }
 

@@ -5,14 +5,13 @@
 
 #include "tile/Analysis/Facts.h"
 
-#include "llvm/ADT/ScopedHashTable.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace tile {
 
 class ScalarBuilder {
   /// What an op does, as an opcode, attribute or name; its type; its operands.
   using Key = std::tuple<const void *, Type, Value, Value, Value>;
-  using Table = llvm::ScopedHashTable<Key, Value>;
 
 public:
   /// `getNew` gives the value that a variable of `facts` has become. Constants
@@ -23,8 +22,18 @@ public:
         getNew(std::move(getNew)) {}
 
   /// What is emitted while one of these lives is not reused after it.
-  struct Scope : Table::ScopeTy {
-    explicit Scope(ScalarBuilder &scalars) : Table::ScopeTy(scalars.emitted) {}
+  class Scope {
+  public:
+    explicit Scope(ScalarBuilder &scalars)
+        : scalars(scalars),
+          outer(std::exchange(scalars.scope, scalars.isOpen.size())) {
+      scalars.isOpen.push_back(true);
+    }
+    ~Scope() { scalars.isOpen.reset(std::exchange(scalars.scope, outer)); }
+
+  private:
+    ScalarBuilder &scalars;
+    unsigned outer;
   };
 
   Value constant(TypedAttr value);
@@ -51,7 +60,11 @@ private:
   Facts &facts;
   Block &entry;
   std::function<Value(Value)> getNew;
-  Table emitted;
+  /// Each value with the number of its scope. Those of closed scopes stay, as
+  /// removing them would cost a cache miss each.
+  DenseMap<Key, std::pair<Value, unsigned>> emitted;
+  llvm::BitVector isOpen;
+  unsigned scope = 0;
   DenseMap<Attribute, Value> invariants;
   Operation *lastInvariant = nullptr;
 };

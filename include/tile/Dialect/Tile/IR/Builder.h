@@ -85,6 +85,10 @@ Operation *rebuildWithResults(Operation *op, TypeRange types);
 /// Erases the ops inside `root` that have no effect and no used result.
 void eraseDeadOps(Operation *root);
 
+/// Erases all ops inside `root` in one pass. MLIR's destructors take one for
+/// each level of nesting.
+void eraseContents(Operation *root);
+
 /// Folds each op inside `root` once, in order, and then erases dead ones.
 void foldOps(Operation *root);
 
