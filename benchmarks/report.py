@@ -47,15 +47,16 @@ def _geometric_mean(values: Sequence[float | None]) -> float | None:
 
 def format_table(rows: Sequence[Row]) -> str:
     peers = list(dict.fromkeys(name for row in rows for name in row.peers))
-    over_floor = [row.over(row.floor_us) for row in rows]
-    over_peer = [row.over(min(row.peers.values(), default=None)) for row in rows]
+    columns = {"floor": [row.over(row.floor_us) for row in rows]}
+    columns |= {name: [row.over(row.peers.get(name)) for row in rows] for name in peers}
+    columns["best peer"] = [row.over(min(row.peers.values(), default=None)) for row in rows]
 
-    table = [["microseconds", "ours", "floor", *peers, "ours/floor", "ours/best peer"]]
-    for row, *ratios in zip(rows, over_floor, over_peer, strict=True):
+    table = [["microseconds", "ours", "floor", *peers, *(f"ours/{name}" for name in columns)]]
+    for row, *ratios in zip(rows, *columns.values(), strict=True):
         times = [row.ours_us, row.floor_us, *map(row.peers.get, peers)]
         name = row.workload + (" (failed)" if row.error else "")
         table.append([name, *(_cell(t, 1) for t in times), *(_cell(r, 2) for r in ratios)])
-    means = [_cell(_geometric_mean(ratios), 2) for ratios in (over_floor, over_peer)]
+    means = [_cell(_geometric_mean(ratios), 2) for ratios in columns.values()]
     table.append(["geometric mean", *[""] * (2 + len(peers)), *means])
 
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]

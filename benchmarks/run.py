@@ -1,4 +1,4 @@
-"""Times Tile's example kernels beside PyTorch and Triton on a CUDA GPU."""
+"""Times Tile's example kernels beside PyTorch and Triton on a CUDA GPU or the CPU."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Worker:
 def _prepare(settings: Settings) -> tuple[str, list[str]]:
     import suites
 
-    return suites.describe_machine(), list(suites.benchmarks(settings))
+    return suites.describe_machine(settings), list(suites.benchmarks(settings))
 
 
 def _measure(settings: Settings, name: str) -> Row:
@@ -53,7 +53,7 @@ def _measure(settings: Settings, name: str) -> Row:
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--suite", required=True, choices=("memory", "matrix", "latency"))
+    parser.add_argument("--suite", required=True, choices=("memory", "matrix", "latency", "cpu"))
     parser.add_argument("--seed", type=int, help="also run shapes drawn from this seed")
     parser.add_argument(
         "--only", type=re.compile, default="", metavar="REGEX", help="select workloads by name"

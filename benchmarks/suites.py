@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import torch
 
+import cpu
 import latency
 import throughput
 import workloads
@@ -23,7 +24,9 @@ torch.backends.cudnn.allow_tf32 = False
 Benchmark = Callable[[Row], None]
 
 
-def describe_machine() -> str:
+def describe_machine(settings: Settings) -> str:
+    if settings.suite == "cpu":
+        return cpu.describe_machine()
     if reason := why_unavailable("cuda"):
         raise RuntimeError(reason)
     return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
@@ -33,6 +36,11 @@ def benchmarks(settings: Settings) -> dict[str, Benchmark]:
     rng = None if settings.seed is None else random.Random(settings.seed)
     if settings.suite == "latency":
         return latency.benchmarks(settings, rng)
+    if settings.suite == "cpu":
+        found = {w.name: functools.partial(cpu.measure, settings, w) for w in workloads.cpu(rng)}
+        for w in (workloads.softmax(64, 4096, "f32"), workloads.matmul(256, 256, 256, "f32")):
+            found[f"compile {w.example}"] = functools.partial(cpu.measure_compile, w)
+        return dict(found)
     suite = {"memory": workloads.memory, "matrix": workloads.matrix}[settings.suite]
     return {w.name: functools.partial(throughput.measure, settings, w) for w in suite(rng)}
 
@@ -45,6 +53,7 @@ def measure(settings: Settings, name: str) -> Row:
         benchmarks(settings)[name](row)
     except Exception as error:
         row.fail(error)
-    torch.cuda.synchronize()  # After a fault, every call on the context fails.
-    torch.cuda.empty_cache()
+    if settings.suite != "cpu":
+        torch.cuda.synchronize()  # After a fault, every call on the context fails.
+        torch.cuda.empty_cache()
     return row

@@ -52,8 +52,10 @@ def _copied_bytes_per_us() -> float:
 
 def _check(found: torch.Tensor, expected: torch.Tensor) -> None:
     """Allows the output's rounding, and f32 error in sums whose terms cancel."""
-    size = expected.abs()
-    tolerance = size * (torch.finfo(found.dtype).eps + 2e-5) + 1e-4 * size.mean()
+    tolerance = 0
+    if found.is_floating_point():
+        size = expected.abs()
+        tolerance = size * (torch.finfo(found.dtype).eps + 2e-5) + 1e-4 * size.mean()
     wrong = ~((found - expected).abs() <= tolerance)  # Negated, so that NaN is wrong.
     if wrong.any():
         at = tuple(int(i) for i in torch.unravel_index(wrong.byte().argmax(), wrong.shape))
@@ -66,22 +68,31 @@ def _check(found: torch.Tensor, expected: torch.Tensor) -> None:
 class Trial:
     """A workload on random data. Making one compiles our kernel and checks its result."""
 
-    def __init__(self, workload: Workload) -> None:
-        self.workload = workload
-        self.inputs = [workload.allocate(shape).normal_() for shape in workload.input_shapes]
-        expected = workload.function(*(tensor.double() for tensor in self.inputs))
-        self.output = workload.allocate(expected.shape).fill_(torch.nan)
+    def __init__(self, workload: Workload, target: str = "cuda") -> None:
+        self.workload, self.target = workload, target
+        noise = (workload.allocate(shape, target).normal_() for shape in workload.input_shapes)
+        self.inputs = workload.prepare(*noise)
+        expected = workload.function(
+            *(tensor.double() if tensor.is_floating_point() else tensor for tensor in self.inputs)
+        )
+        if expected.is_floating_point():
+            self.output = workload.allocate(expected.shape, target).fill_(torch.nan)
+        else:
+            self.output = torch.full_like(expected, -1)
         self.arguments = Arguments(*workload.arrange(*self.inputs, self.output))
         self.source = example_source(workload.example, workload.type_name)
 
-        stream = torch.cuda.current_stream().cuda_stream
+        stream = torch.cuda.current_stream().cuda_stream if target == "cuda" else 0
         self.launch = self.load().launcher(self.arguments, stream=stream)
         self.launch()
         _check(self.output, expected)
 
     def load(self) -> Program:
         """A new program, which has compiled nothing yet."""
-        return Program(self.source, name=f"{self.workload.example}.mlir", target="cuda")
+        return Program(self.source, name=f"{self.workload.example}.mlir", target=self.target)
+
+    def count_bytes(self) -> int:
+        return sum(tensor.nbytes for tensor in (*self.inputs, self.output))
 
     def torch_peers(self, settings: Settings) -> dict[str, Callable[[], object]]:
         functions = {"eager": self.workload.function}
@@ -97,7 +108,6 @@ def measure(settings: Settings, workload: Workload, row: Row) -> None:
     trial = Trial(workload)
     row.ours_us = device_us(trial.launch)
     if workload.has_floor:
-        moved = sum(tensor.nbytes for tensor in (*trial.inputs, trial.output))
-        row.floor_us = moved / _copied_bytes_per_us()
+        row.floor_us = trial.count_bytes() / _copied_bytes_per_us()
     for name, function in trial.torch_peers(settings).items():
         row.peers[name] = device_us(function)

@@ -9,6 +9,7 @@ add_subdirectory(Dialect/TileGPU/Transforms)
 add_subdirectory(Target)
 add_subdirectory(Interpreter)
 add_subdirectory(Check)
+add_subdirectory(Target/CPU)
 add_subdirectory(Target/PTX)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
@@ -24,7 +25,7 @@ set(whole
 # The archives of which it holds only what it uses.
 set(partial LLVMCore LLVMRemarks LLVMFrontendOpenMP LLVMIRReader LLVMLinker LLVMNVPTXCodeGen
   LLVMNVPTXDesc LLVMNVPTXInfo MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
-  MLIRNVVMToLLVMIRTranslation)
+  MLIRNVVMToLLVMIRTranslation LLVMOrcJIT LLVM${LLVM_NATIVE_ARCH}CodeGen)
 
 # LLVMSupport is held whole too, but for the one member that needs Z3.
 set(support ${CMAKE_CURRENT_BINARY_DIR}/libSupportWithoutZ3.a)

@@ -13,6 +13,6 @@ show build/bin/tile-translate --to-ptx examples/softmax.mlir -o build/softmax.pt
 if nvidia-smi -L &>/dev/null; then
   show build/bin/tile-run examples/softmax.mlir --target=cuda --check
 else
-  printf '\nThere is no GPU here, so the interpreter runs the lowered kernel.\n'
-  show build/bin/tile-run examples/softmax.mlir --target=interpreter --lower --check
+  printf '\nThere is no GPU here, so the kernel runs on the CPU.\n'
+  show build/bin/tile-run examples/softmax.mlir --target=cpu --check
 fi

@@ -5,8 +5,10 @@ tile_add_precompiled(TileConversionPrecompiled
 tile_add_component(TileConversion
   SOURCES TileToLLVM/Accesses.cpp TileToLLVM/Arithmetic.cpp TileToLLVM/Casts.cpp
           TileToLLVM/ControlFlow.cpp TileToLLVM/KernelLowering.cpp TileToLLVM/LLVMBuilder.cpp
-          TileToLLVM/PackedAccesses.cpp
+          TileToLLVM/Effects.cpp TileToLLVM/Globals.cpp TileToLLVM/PackedAccesses.cpp
+          TileToCPU/CPULowering.cpp TileToCPU/Effects.cpp TileToCPU/ParallelLoops.cpp
+          TileToCPU/Pauses.cpp TileToCPU/TileToCPU.cpp TileToCPU/Vectors.cpp
           TileToNVVM/InlinePTX.cpp TileToNVVM/NVVMLowering.cpp TileToNVVM/TileToNVVM.cpp
           TileToNVVM/Atomics.cpp TileToNVVM/Reports.cpp
-  USES Dialect/Tile/IR Dialect/TileGPU/IR Runtime Support Target
+  USES Analysis Dialect/Tile/IR Dialect/TileGPU/IR Runtime Support Target
   PRECOMPILED TileConversionPrecompiled)

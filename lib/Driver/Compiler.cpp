@@ -5,6 +5,7 @@
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Pipelines/Pipelines.h"
 #include "tile/Support/TargetDescription.h"
+#include "tile/Target/CPU/Compile.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringSet.h"
@@ -55,6 +56,12 @@ Compiler::create(std::unique_ptr<Source> source, ProgramOptions options) {
     return compiler->addUserPasses(unused);
   }));
   setArch(compiler->getModule(), arch);
+  if (compiler->options.target == Target::CPU &&
+      !TargetDescription::of(compiler->getModule()).hasSIMD()) {
+    if (!arch.empty())
+      return Status::error("'", arch.str(), "' is not a CPU");
+    setArch(compiler->getModule(), "cpu");
+  }
   return compiler;
 }
 
@@ -156,15 +163,34 @@ LogicalResult Compiler::runUserPasses(ModuleOp copy) {
   if (options.pipeline.empty())
     return success();
   PassManager pm(copy->getName());
-  // The interpreter is for finding bugs, and CUDA for speed.
+  // The interpreter is for finding bugs, and the other targets for speed.
   pm.enableVerifier(options.target == Target::Interpreter);
   return failure(failed(addUserPasses(pm)) || failed(pm.run(copy)));
 }
 
-FailureOr<ptx::Image> Compiler::emit(ModuleOp copy, ptx::Format format) {
+FailureOr<Image> Compiler::emit(ModuleOp copy, ptx::Format format) {
   if (failed(runUserPasses(copy)))
     return failure();
+  if (format == ptx::Format::LLVMIR && TargetDescription::of(copy).hasSIMD())
+    return tile::cpu::compile(copy, tile::cpu::Format::LLVMIR);
   return ptx::compile(copy, /*arch=*/"", format);
+}
+
+Result<Image> Compiler::emitVariant(const Specialization &wanted,
+                                    StringRef arch) {
+  return locked<Image>([&]() -> FailureOr<Image> {
+    OwningOpRef<ModuleOp> copy = extract(wanted, arch);
+    if (failed(runUserPasses(*copy)))
+      return failure();
+    FailureOr<Image> image =
+        options.target == Target::CPU
+            ? tile::cpu::compile(*copy, tile::cpu::Format::Object)
+            : ptx::compile(*copy, /*arch=*/"", ptx::Format::PTX);
+    // Any sibling that a pass has made comes before the kernel itself.
+    if (succeeded(image) && image->kernels.empty())
+      return KernelOp(wanted.kernel).emitOpError("was not compiled");
+    return image;
+  });
 }
 
 static FailureOr<KernelOp> findLowered(ModuleOp copy, KernelOp original) {
@@ -203,25 +229,29 @@ Result<Variant> Compiler::compileForCUDA(Specialization wanted) {
                                  ? Result<std::string>(std::string())
                                  : chooseArch(*device);
   TILE_RETURN_IF_FAILED(arch.getStatus());
-  Result<ptx::Image> image = locked<ptx::Image>([&]() -> FailureOr<ptx::Image> {
-    FailureOr<ptx::Image> image =
-        emit(*extract(wanted, *arch), ptx::Format::PTX);
-    if (succeeded(image) && image->kernels.empty())
-      return wanted.kernel.emitOpError("was not compiled");
-    return image;
-  });
+  Result<Image> image = emitVariant(wanted, *arch);
   TILE_RETURN_IF_FAILED(image.getStatus());
 
   Result<cuda::Module> loaded = cuda::Module::load(*device, image->code);
   TILE_RETURN_IF_FAILED(loaded.getStatus());
-  // Any sibling that a pass has made comes before the kernel itself.
   Result<cuda::Kernel> kernel =
       cuda::Kernel::load(*loaded, std::move(image->kernels.back().plan));
   TILE_RETURN_IF_FAILED(kernel.getStatus());
   return Variant{std::move(wanted), *arch, std::move(*kernel)};
 }
 
+Result<Variant> Compiler::compileForCPU(Specialization wanted) {
+  Result<Image> image = emitVariant(wanted, /*arch=*/"");
+  TILE_RETURN_IF_FAILED(image.getStatus());
+  Result<runtime::cpu::Kernel> kernel =
+      tile::cpu::load(image->code, std::move(image->kernels.back().plan));
+  TILE_RETURN_IF_FAILED(kernel.getStatus());
+  return Variant{std::move(wanted), "", std::move(*kernel)};
+}
+
 Result<Variant> Compiler::compile(Specialization wanted) {
+  if (options.target == Target::CPU)
+    return compileForCPU(std::move(wanted));
   if (options.target == Target::CUDA)
     return compileForCUDA(std::move(wanted));
   return locked<Variant>([&]() -> FailureOr<Variant> {
@@ -238,7 +268,7 @@ Result<Variant> Compiler::compile(Specialization wanted) {
 
 Result<std::string> Compiler::translate(ArrayRef<Specialization> wanted,
                                         ptx::Format format) {
-  Result<ptx::Image> image = locked<ptx::Image>(
+  Result<Image> image = locked<Image>(
       [&] { return emit(*extract(wanted, /*arch=*/""), format); });
   TILE_RETURN_IF_FAILED(image.getStatus());
   return std::move(image->code);
@@ -246,7 +276,7 @@ Result<std::string> Compiler::translate(ArrayRef<Specialization> wanted,
 
 Result<std::string> Compiler::translate(const Example &sizes,
                                         ptx::Format format) {
-  Result<ptx::Image> image = locked<ptx::Image>([&]() -> FailureOr<ptx::Image> {
+  Result<Image> image = locked<Image>([&]() -> FailureOr<Image> {
     OwningOpRef<ModuleOp> copy = getModule().clone();
     if (options.isGeneral)
       for (KernelOp kernel : copy->getOps<KernelOp>())
@@ -280,7 +310,7 @@ Status Compiler::interpretSource(const Variant &variant, Arguments arguments,
       // Machine code has no bindings, but the same passes make the same ones.
       copy = extract(variant.origin, variant.arch);
       PassManager pm(source->getContext(), ModuleOp::getOperationName());
-      buildToThreadsPipeline(pm);
+      buildToOffsetsPipeline(pm);
       if (failed(runUserPasses(*copy)) || failed(pm.run(*copy)) ||
           failed(lowered = findLowered(*copy, variant.origin.kernel)))
         return failure();
@@ -297,6 +327,8 @@ Status Compiler::launch(const Variant &variant, Arguments arguments,
                         const std::optional<Geometry> &geometry) {
   if (const auto *kernel = std::get_if<cuda::Kernel>(&variant.code))
     return kernel->launchBound(arguments, slots, stream, geometry);
+  if (const auto *kernel = std::get_if<runtime::cpu::Kernel>(&variant.code))
+    return kernel->launchBound(arguments, slots, geometry);
   std::lock_guard lock(mutex);
   return source->capture([&] {
     return std::get<Interpreter>(variant.code)

@@ -5,6 +5,7 @@
 
 #include "tile/Driver/Program.h"
 #include "tile/Interpreter/Interpreter.h"
+#include "tile/Runtime/CPU/Kernel.h"
 #include "tile/Runtime/CUDA/Kernel.h"
 
 #include <mutex>
@@ -24,7 +25,7 @@ struct Variant {
 
   Specialization origin;
   std::string arch;
-  std::variant<Interpreter, runtime::cuda::Kernel> code;
+  std::variant<Interpreter, runtime::cpu::Kernel, runtime::cuda::Kernel> code;
 };
 
 class Compiler {
@@ -70,7 +71,10 @@ private:
                                 StringRef arch);
   LogicalResult addUserPasses(OpPassManager &pm);
   LogicalResult runUserPasses(ModuleOp copy);
-  FailureOr<ptx::Image> emit(ModuleOp copy, ptx::Format format);
+  FailureOr<Image> emit(ModuleOp copy, ptx::Format format);
+  /// Code to load, in which the last kernel is the one wanted.
+  Result<Image> emitVariant(const Specialization &wanted, StringRef arch);
+  Result<Variant> compileForCPU(Specialization wanted);
   Result<Variant> compileForCUDA(Specialization wanted);
 
   std::mutex mutex;

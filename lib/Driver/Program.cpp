@@ -19,11 +19,13 @@ Result<Target> lookupTarget(StringRef name) {
     return Target::Interpreter;
   if (name == "cuda")
     return Target::CUDA;
-  if (name == "cpu" || name == "npu")
-    return Status::error("target '", name.str(),
-                         "' is not built yet; use 'interpreter' or 'cuda'");
+  if (name == "cpu")
+    return Target::CPU;
+  if (name == "npu")
+    return Status::error(
+        "target 'npu' is not built yet; use 'interpreter', 'cpu' or 'cuda'");
   return Status::error("unknown target '", name.str(),
-                       "'; expected 'interpreter' or 'cuda'");
+                       "'; expected 'interpreter', 'cpu' or 'cuda'");
 }
 
 Status checkAvailable(Target target) {
@@ -200,7 +202,7 @@ Status Program::launch(StringRef name, Arguments arguments,
 }
 
 Status Program::synchronize(cuda::Stream stream) {
-  if (compiler->getOptions().target == Target::Interpreter)
+  if (compiler->getOptions().target != Target::CUDA)
     return Status::success();
   Result<cuda::Device> device = cuda::Device::open();
   TILE_RETURN_IF_FAILED(device.getStatus());
@@ -208,7 +210,7 @@ Status Program::synchronize(cuda::Stream stream) {
 }
 
 Status Program::run(StringRef name, Arguments arguments) {
-  if (compiler->getOptions().target == Target::Interpreter)
+  if (compiler->getOptions().target != Target::CUDA)
     return launch(name, arguments);
   Result<const Entry *> entry = lookup(name);
   TILE_RETURN_IF_FAILED(entry.getStatus());

@@ -41,8 +41,7 @@ void registerNVVMPasses() {
       });
 }
 
-FailureOr<ptx::Image> ptx::compile(ModuleOp module, StringRef arch,
-                                   Format format) {
+FailureOr<Image> ptx::compile(ModuleOp module, StringRef arch, Format format) {
   // Each pass leaves alone what is already past it.
   PassManager pm(module.getContext());
   pm.enableVerifier(false);

@@ -15,7 +15,7 @@ void registerDialects(DialectRegistry &registry) {
   registerNVVMDialects(registry);
 }
 
-void buildToThreadsPipeline(OpPassManager &pm) {
+void buildToOffsetsPipeline(OpPassManager &pm) {
   pm.addPass(createStructurePass());
   pm.addPass(createExpandCollectivesPass());
   pm.addPass(createPromoteTypesPass());
@@ -24,6 +24,10 @@ void buildToThreadsPipeline(OpPassManager &pm) {
   pm.addPass(createTilingPass());
   pm.addPass(createReductionLayoutPass());
   pm.addPass(createMaterializeOffsetsPass());
+}
+
+void buildToThreadsPipeline(OpPassManager &pm) {
+  buildToOffsetsPipeline(pm);
   pm.addPass(createMaskingPass());
   pm.addPass(createExpandMathPass());
   pm.addPass(gpu::createAssignLayoutsPass());
@@ -47,6 +51,7 @@ void registerPasses() {
                                "Lower kernels to scalar statements of threads",
                                buildToThreadsPipeline);
     registerNVVMPasses();
+    registerCPUPasses();
   });
 }
 

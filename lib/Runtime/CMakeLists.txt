@@ -9,6 +9,9 @@ tile_add_component(TileRuntime STANDALONE
   Overlap.cpp
   Plan.cpp
   Signature.cpp
+  CPU/Kernel.cpp
+  CPU/Program.cpp
+  CPU/ThreadPool.cpp
   CUDA/Device.cpp
   CUDA/Driver.cpp
   CUDA/FailureLog.cpp

@@ -8,6 +8,27 @@
 
 using namespace tile::runtime;
 
+const void *LaunchValues::locate(MachineParameter parameter) const {
+  switch (parameter.kind) {
+  case MachineParameter::Kind::Pointer:
+    return static_cast<const void *>(
+        &std::get<View>(arguments[parameter.index]).data);
+  case MachineParameter::Kind::Scalar:
+    return std::get<Scalar>(arguments[parameter.index]).bits.data();
+  case MachineParameter::Kind::Slot:
+    return &slots[parameter.index];
+  case MachineParameter::Kind::ProgramBase:
+    return &programBase[parameter.index];
+  case MachineParameter::Kind::GridSize:
+    return &grid[parameter.index];
+  case MachineParameter::Kind::FailureWord:
+    return static_cast<const void *>(&failureWord);
+  case MachineParameter::Kind::FailureBase:
+    return &failureBase;
+  }
+  __builtin_unreachable();
+}
+
 static Dim3 evaluateSizes(std::span<const Formula> sizes, const Slots &slots) {
   Dim3 result = {1, 1, 1};
   assert(sizes.size() <= result.size() && "a launch has three axes");

@@ -6,6 +6,8 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/TargetParser/Host.h"
 
 namespace tile {
 
@@ -23,14 +25,40 @@ static constexpr TargetDescription describeGPU(StringLiteral name,
           .hasFloat8Casts = hasFloat8Casts};
 }
 
+static TargetDescription describeCPU(StringLiteral name, int64_t vectorBytes) {
+  return {.name = name,
+          .cores = llvm::hardware_concurrency().compute_thread_count(),
+          .lanes = 1,
+          .maxThreads = 1,
+          .vectorBytes = vectorBytes,
+          .sharedBytes = 1 << 30,
+          // An f32 tile takes half of a first-level cache, or at most all of a
+          // second-level one.
+          .preferredTileElements = 4096,
+          .maxTileElements = 262144,
+          .preferredDotElements = 16384,
+          .vectorRegisters = vectorBytes == 64 ? 32 : 16,
+          .hasHalfArithmetic = false,
+          .hasMathLibrary = false};
+}
+
+static int64_t getHostVectorBytes() {
+  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  return features.lookup("avx512bw") ? 64 : features.lookup("avx2") ? 32 : 16;
+}
+
 ArrayRef<TargetDescription> TargetDescription::getAll() {
-  static constexpr TargetDescription All[] = {
+  static const TargetDescription All[] = {
       describeGPU("sm_80", 108, 163),
       describeGPU("sm_86", 84, 99),
       // Its 8-bit casts need a later PTX version than the architecture does.
       describeGPU("sm_89", 128, 99),
       describeGPU("sm_90", 132, 227, /*hasFloat8Casts=*/true),
       describeGPU("sm_90a", 132, 227, /*hasFloat8Casts=*/true),
+      describeCPU("cpu", getHostVectorBytes()),
+      describeCPU("cpu128", 16),
+      describeCPU("cpu256", 32),
+      describeCPU("cpu512", 64),
       // The vector cores of an Ascend 910B.
       {.name = "npu",
        .cores = 48,
@@ -61,6 +89,8 @@ bool TargetDescription::hasCast(const NumberFormat &from,
   // By way of f32, a wide integer would round twice.
   if (to.semantics == &APFloat::BFloat() && !from.isFloat() && from.width > 16)
     return false;
+  if (to.isFloat() && to.width == 16 && from.isFloat() && from.width == 64)
+    return hasHalfArithmetic;
   return !to.isTF32() && from.width <= 64 && to.width <= 64;
 }
 

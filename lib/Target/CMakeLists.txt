@@ -1,3 +1,3 @@
 tile_add_component(TileTarget
-  SOURCES LaunchPlan.cpp PlanRecord.cpp
+  SOURCES CodeGenerator.cpp LaunchPlan.cpp PlanRecord.cpp
   USES Analysis Dialect/Tile/IR Runtime Support)

@@ -38,8 +38,7 @@ bool hasLaunchSymbolsOnly(KernelOp kernel) {
 }
 
 void recordPlan(Operation *function, KernelOp kernel,
-                ArrayRef<MachineParameter> parameters, int64_t sharedBytes,
-                ArrayRef<std::string> failures) {
+                const MachineNeeds &needs) {
   Builder b(kernel.getContext());
   SmallVector<bool> reads, writes, atomics;
   for (const runtime::Parameter &parameter :
@@ -49,7 +48,7 @@ void recordPlan(Operation *function, KernelOp kernel,
     atomics.push_back(parameter.isAtomicOnly);
   }
   SmallVector<Attribute> texts =
-      llvm::map_to_vector(parameters, [&](MachineParameter one) {
+      llvm::map_to_vector(needs.parameters, [&](MachineParameter one) {
         return Attribute(b.getStringAttr(KindNames[size_t(one.kind)] + " " +
                                          Twine(one.index)));
       });
@@ -57,15 +56,20 @@ void recordPlan(Operation *function, KernelOp kernel,
       {"kernel", kernel->getPropertiesAsAttribute()},
       {"parameters", b.getArrayAttr(texts)},
       {"reads", b.getDenseBoolArrayAttr(reads)},
-      {"shared_bytes", b.getI64IntegerAttr(sharedBytes)},
+      {"shared_bytes", b.getI64IntegerAttr(needs.sharedBytes)},
       {"writes", b.getDenseBoolArrayAttr(writes)}};
   if (Expr bytes = getDynamicBufferBytes(kernel))
     record.emplace_back("dynamic_buffer_bytes", bytes);
   if (llvm::is_contained(atomics, true))
     record.emplace_back("atomics", b.getDenseBoolArrayAttr(atomics));
-  if (!failures.empty())
+  if (needs.threadBytes)
+    record.emplace_back("thread_bytes", b.getI64IntegerAttr(needs.threadBytes));
+  if (needs.pauses)
+    record.emplace_back("pauses", b.getUnitAttr());
+  if (!needs.failures.empty())
     record.emplace_back(
-        "failures", b.getStrArrayAttr(llvm::to_vector_of<StringRef>(failures)));
+        "failures",
+        b.getStrArrayAttr(llvm::to_vector_of<StringRef>(needs.failures)));
   function->setAttr(PlanAttrName, b.getDictionaryAttr(record));
 }
 
@@ -111,7 +115,7 @@ parseParameter(Attribute attr, const runtime::KernelPlan &plan) {
   return isValid ? std::optional(parameter) : std::nullopt;
 }
 
-FailureOr<RecordedKernel> readPlan(Operation *function) {
+static FailureOr<RecordedKernel> readPlan(Operation *function) {
   auto emitMalformed = [&] {
     return emitError(function->getLoc())
            << "malformed '" << PlanAttrName << "': ";
@@ -145,6 +149,9 @@ FailureOr<RecordedKernel> readPlan(Operation *function) {
   runtime::KernelPlan plan = buildKernelPlan(kernel);
   plan.entry = entry.str();
   plan.sharedBytes = sharedBytes.getValue().getLimitedValue(INT32_MAX);
+  if (auto bytes = record.getAs<IntegerAttr>("thread_bytes"))
+    plan.threadBytes = bytes.getValue().getLimitedValue(INT32_MAX);
+  plan.pauses = record.contains("pauses");
   if (dynamicBytes)
     plan.dynamicBufferBytes = toFormula(dynamicBytes, plan.signature);
   for (auto [index, parameter] : llvm::enumerate(plan.signature.parameters)) {
@@ -162,8 +169,25 @@ FailureOr<RecordedKernel> readPlan(Operation *function) {
       return emitMalformed() << "the kernel has no parameter " << attr;
     plan.parameters.push_back(*parameter);
   }
-  return RecordedKernel{kernel.getEntryName().str(), std::move(plan),
+  return RecordedKernel{{kernel.getEntryName().str(), std::move(plan)},
                         kernel.getGridAttr()};
+}
+
+FailureOr<std::vector<RecordedKernel>> readPlans(ModuleOp module) {
+  if (module.getBody()->empty())
+    return emitError(module.getLoc(), "the program has no kernel");
+  std::vector<RecordedKernel> kernels;
+  for (Operation &op : *module.getBody()) {
+    if (op.getName().getDialectNamespace() != "llvm")
+      return op.emitOpError("is outside any kernel");
+    if (!op.hasAttr(PlanAttrName))
+      continue;
+    FailureOr<RecordedKernel> kernel = readPlan(&op);
+    if (failed(kernel))
+      return failure();
+    kernels.push_back(std::move(*kernel));
+  }
+  return kernels;
 }
 
 } // namespace tile

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --split-input-file --convert-tile-to-nvvm --verify-diagnostics
 
-// expected-error @+1 {{'tile.kernel' op is not lowered to scalar thread-level form; run --tile-to-nvvm}}
+// expected-error @+1 {{'tile.kernel' op is not lowered far enough; run --tile-to-nvvm or --tile-to-cpu}}
 tile.kernel @block_level() {
 }
 

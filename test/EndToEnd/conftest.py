@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from stages import CUDA, STAGES
+from stages import CPU, CUDA, STAGES
 from tile_capi import why_unavailable
 
 pytest.register_assert_rewrite("arrays")
@@ -23,9 +23,15 @@ def stage(request):
     return _require(request.param)
 
 
+@pytest.fixture(params=[CPU, CUDA], ids=lambda stage: stage.name)
+def native(request):
+    """Each target that runs machine code, for what is too large to interpret."""
+    return _require(request.param)
+
+
 @pytest.fixture
 def cuda():
-    """The GPU alone, for what is too large to interpret."""
+    """The GPU alone."""
     return _require(CUDA)
 
 

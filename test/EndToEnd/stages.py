@@ -1,4 +1,4 @@
-"""The places where a program can run: the interpreter after any pass, and the GPU."""
+"""The places where a program can run: the interpreter after any pass, the CPU and the GPU."""
 
 import functools
 from dataclasses import dataclass
@@ -31,6 +31,7 @@ class Stage:
     target: str
     pipeline: str | None = None
     general: bool = False  # The variant for any arguments, not one made for these.
+    arch: str | None = None
 
     def run(self, source, *arguments, entry=None):
         """Runs `source` on NumPy arrays and Scalars."""
@@ -41,14 +42,23 @@ class Stage:
 # Sharing a program is faster, and it puts the guards of its earlier variants to the test.
 @functools.lru_cache(maxsize=64)
 def _load(stage, source):
-    return Program(source, target=stage.target, pipeline=stage.pipeline, general=stage.general)
+    return Program(
+        source, target=stage.target, arch=stage.arch, pipeline=stage.pipeline, general=stage.general
+    )
 
 
+GENERAL = Stage("general", "interpreter", "tile-to-threads", general=True)
 CUDA = Stage("cuda", "cuda")
+CPU = Stage("cpu", "cpu")
+# The general variant also stands for a machine with other vectors.
+CPU_STAGES = (CPU, Stage("cpu-general", "cpu", general=True, arch="cpu128"))
 STAGES = (
     Stage("unlowered", "interpreter"),
     *(Stage(name, "interpreter", ",".join(PASSES[:end])) for end, name in enumerate(PASSES, 1)),
-    Stage("general", "interpreter", "tile-to-threads", general=True),
+    GENERAL,
+    Stage("tile-vectorize", "interpreter", "tile-set-target{target=cpu256},tile-vectorize"),
+    Stage("tile-to-vectors", "interpreter", "tile-to-vectors{arch=cpu512}"),
+    *CPU_STAGES,
     CUDA,
     Stage("cuda-general", "cuda", general=True),
 )

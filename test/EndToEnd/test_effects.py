@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from arrays import Guarded
-from stages import STAGES
+from stages import GENERAL, PASSES, STAGES
 from storage import Typed, dtype_of, from_bits, to_bits
 from tile_capi import Arguments, Program, Scalar, TileError, numpy_dtype
 
 
-@pytest.fixture(params=[STAGES[0], STAGES[-4], STAGES[-3]], ids=lambda stage: stage.name)
+@pytest.fixture(params=[STAGES[0], STAGES[len(PASSES)], GENERAL], ids=lambda stage: stage.name)
 def interpreted(request):
     """The first and last forms that the interpreter runs, for the faults that only it finds."""
     return request.param
@@ -209,7 +209,7 @@ def test_atomics_keep_source_order(stage):
 def test_tiling_never_recomputes_an_atomic():
     arrays = np.zeros((3, 70000), np.int32)
     with pytest.raises(TileError, match="cannot be computed in parts"):
-        STAGES[-3].run(updating("add", "i32", most=70000), *arrays)
+        GENERAL.run(updating("add", "i32", most=70000), *arrays)
 
 
 def test_tiling_moves_no_load_past_a_release():
@@ -221,7 +221,7 @@ def test_tiling_moves_no_load_past_a_release():
       tile.store %v, %x
     }"""
     with pytest.raises(TileError, match="doing it in parts would change"):
-        STAGES[-3].run(source, np.zeros(70000, np.int32), np.zeros((), np.int32))
+        GENERAL.run(source, np.zeros(70000, np.int32), np.zeros((), np.int32))
 
 
 LAST_ONE_SUMS = """

@@ -128,14 +128,14 @@ def test_in_place(check, stage, name, sizes):
 
 
 @cases(LONG_ROWS)
-def test_long_rows_in_place(check, cuda, name, sizes):
-    check(cuda, name, sizes, in_place=True)
+def test_long_rows_in_place(check, native, name, sizes):
+    check(native, name, sizes, in_place=True)
 
 
 @pytest.mark.parametrize("layout", [CONTIGUOUS, arrays.TRANSPOSED], ids=["rows", "columns"])
 @cases(LARGE)
-def test_large(check, cuda, name, sizes, layout):
-    check(cuda, name, sizes, [layout] * 3)
+def test_large(check, native, name, sizes, layout):
+    check(native, name, sizes, [layout] * 3)
 
 
 def test_interleaved_views(stage):

@@ -11,7 +11,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from stages import CUDA, Stage
+from stages import CPU, CUDA, Stage
 from storage import FLOATS, NARROW, TYPES, Typed, dtype_of, from_bits, to_bits, width_of
 from tile_capi import Program, why_unavailable
 
@@ -23,7 +23,7 @@ EXPANDED = [
 ]
 
 
-@pytest.fixture(params=[*EXPANDED, CUDA], ids=lambda stage: stage.name)
+@pytest.fixture(params=[*EXPANDED, CPU, CUDA], ids=lambda stage: stage.name)
 def lowered(request):
     if reason := why_unavailable(request.param.target):
         pytest.skip(reason)

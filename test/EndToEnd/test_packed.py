@@ -69,9 +69,9 @@ def test_programs_that_share_a_byte_do_not_race(stage, rng, name):
 
 
 @pytest.mark.parametrize("name", PACKED_BITS)
-def test_many_programs_in_each_word(cuda, rng, name):
+def test_many_programs_in_each_word(native, rng, name):
     for block in ("1, 1", "1, 2", "1, 3", "4, 2048"):
-        _check_copy(cuda, rng, name, _copy(name, block), (64, 4096), arrays.CONTIGUOUS)
+        _check_copy(native, rng, name, _copy(name, block), (64, 4096), arrays.CONTIGUOUS)
 
 
 @pytest.mark.parametrize("name", PACKED_BITS)

@@ -236,14 +236,14 @@ def _compare(kernel, stage, inputs):
 
 
 @pytest.mark.parametrize("name", KERNELS)
-def test_agrees_with_the_interpreter(cuda, rng, name):
+def test_agrees_with_the_interpreter(native, rng, name):
     kernel = KERNELS[name]
     with np.errstate(all="ignore"):
-        _compare(kernel, cuda, _operands(kernel.operand_type, rng))
+        _compare(kernel, native, _operands(kernel.operand_type, rng))
 
 
 @pytest.mark.parametrize("name", ["i32", "index"])
-def test_loops_up_to_the_ends_of_their_type(cuda, name):
+def test_loops_up_to_the_ends_of_their_type(native, name):
     limits = np.iinfo(numpy_dtype(name))
     steps = (limits.min, -9, -1, 0, 1, 9, limits.max)
     bounds = [
@@ -251,15 +251,15 @@ def test_loops_up_to_the_ends_of_their_type(cuda, name):
         for low in (limits.min, -10, limits.max - 20)
         for start, end, step in itertools.product((0, 3, 20), (0, 3, 20), steps)
     ]
-    _compare(_loop_kernel(name), cuda, np.array(bounds, limits.dtype).T.copy())
+    _compare(_loop_kernel(name), native, np.array(bounds, limits.dtype).T.copy())
 
 
-def test_exponentials_over_their_whole_range(cuda):
+def test_exponentials_over_their_whole_range(native):
     # Evenly from underflow to overflow, and then evenly through the bit patterns.
     line = np.linspace(-151, 129, 2**18, dtype=np.float32)
     patterns = np.arange(0, 2**32, 16411, dtype=np.uint64).astype(np.uint32).view(np.float32)
     with np.errstate(all="ignore"):
-        _compare(EXPONENTIALS, cuda, np.tile(np.concatenate([line, patterns]), (3, 1)))
+        _compare(EXPONENTIALS, native, np.tile(np.concatenate([line, patterns]), (3, 1)))
 
 
 @pytest.mark.parametrize("name", KERNELS)

@@ -36,8 +36,8 @@ def test_matmul(stage, rng, sizes):
 
 @pytest.mark.parametrize("layout", [arrays.CONTIGUOUS, arrays.TRANSPOSED], ids=["rows", "columns"])
 @pytest.mark.parametrize("sizes", [(257, 263, 511), (256, 512, 384)], ids=str)
-def test_large_matmul(cuda, rng, sizes, layout):
-    check_matmul(cuda, rng, sizes, layout)
+def test_large_matmul(native, rng, sizes, layout):
+    check_matmul(native, rng, sizes, layout)
 
 
 @interpreted

@@ -55,9 +55,9 @@ tile.kernel @stray(%x: view<f32[N]>, %a: f32) {
 // RUN: not tile-run /dev/null 2>> errors
 // ERROR-NEXT: error: the program has no kernel or host function
 // RUN: %{fails} --target=tpu 2>> errors
-// ERROR-NEXT: error: unknown target 'tpu'; expected 'interpreter' or 'cuda'
-// RUN: %{fails} --target=cpu 2>> errors
-// ERROR-NEXT: error: target 'cpu' is not built yet
+// ERROR-NEXT: error: unknown target 'tpu'; expected 'interpreter', 'cpu' or 'cuda'
+// RUN: %{fails} --target=npu 2>> errors
+// ERROR-NEXT: error: target 'npu' is not built yet
 // RUN: %{fails} --target=cuda --lower 2>> errors
 // ERROR-NEXT: error: --lower is only for --target=interpreter
 // RUN: %{fails} --output a --output b 2>> errors

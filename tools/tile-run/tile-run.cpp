@@ -21,11 +21,12 @@ static cl::OptionCategory category("Options");
 static cl::opt<std::string> file(cl::Positional, cl::desc("<file>"),
                                  cl::Required, cl::cat(category));
 static cl::opt<std::string>
-    targetName("target", cl::desc("interpreter (the default) or cuda"),
+    targetName("target", cl::desc("interpreter (the default), cpu or cuda"),
                cl::value_desc("name"), cl::init("interpreter"),
                cl::cat(category));
 static cl::opt<std::string>
-    arch("arch", cl::desc("The GPU to compile for; by default the one present"),
+    arch("arch",
+         cl::desc("The machine to compile for; by default the one present"),
          cl::value_desc("name"), cl::cat(category));
 static cl::opt<std::string>
     entry("entry", cl::desc("The kernel or host function to run"),
@@ -104,7 +105,7 @@ static Result<double> measure(function_ref<Result<double>()> sample) {
 /// The microseconds of one launch, which has been compiled.
 static Result<double> time(Program &program, Target target,
                            const Signature &signature, Arguments arguments) {
-  if (target == Target::Interpreter)
+  if (target != Target::CUDA)
     return measure([&]() -> Result<double> {
       auto start = std::chrono::steady_clock::now();
       TILE_RETURN_IF_FAILED(program.launch(entry, arguments));

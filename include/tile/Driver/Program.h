@@ -15,7 +15,7 @@ namespace tile {
 class Compiler;
 class VariantCache;
 
-enum class Target : uint8_t { Interpreter, CUDA };
+enum class Target : uint8_t { Interpreter, CPU, CUDA };
 
 Result<Target> lookupTarget(StringRef name);
 /// Fails, with the reason, if this machine cannot run `target`.
@@ -26,7 +26,8 @@ using Example = llvm::StringMap<int64_t>;
 
 struct ProgramOptions {
   Target target = Target::Interpreter;
-  /// If empty: the module's own target, or else the device's.
+  /// If empty: the module's own target, or else the device's. On the CPU, a
+  /// module's GPU gives way to this machine.
   std::string arch = {};
   /// Passes to run first on each variant, with its example attached.
   std::string pipeline = {};

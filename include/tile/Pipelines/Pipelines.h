@@ -14,6 +14,9 @@ void registerDialects(DialectRegistry &registry);
 /// Safe to call again.
 void registerPasses();
 
+/// The passes up to `--tile-materialize-offsets`, with which all others begin.
+void buildToOffsetsPipeline(OpPassManager &pm);
+
 /// `--tile-to-threads`: from any valid IR to scalar thread-level kernels, the
 /// last form that the interpreter runs.
 void buildToThreadsPipeline(OpPassManager &pm);
@@ -22,8 +25,16 @@ void buildToThreadsPipeline(OpPassManager &pm);
 /// `arch` keeps the module's target.
 void buildToNVVMPipeline(OpPassManager &pm, StringRef arch);
 
-/// The parts of registerDialects() and registerPasses() that it needs.
+/// `--tile-to-vectors`: from any valid IR to loops over the vectors of the CPU
+/// `arch`, which the interpreter still runs.
+void buildToVectorsPipeline(OpPassManager &pm, StringRef arch);
+
+/// `--tile-to-cpu`: on from there to the LLVM dialect.
+void buildToCPUPipeline(OpPassManager &pm, StringRef arch);
+
+/// The parts of registerDialects() and registerPasses() that they need.
 void registerNVVMDialects(DialectRegistry &registry);
 void registerNVVMPasses();
+void registerCPUPasses();
 
 } // namespace tile

@@ -32,6 +32,19 @@ struct MachineParameter {
   bool operator==(const MachineParameter &) const = default;
 };
 
+/// All that the machine parameters of one launch can stand for.
+struct LaunchValues {
+  /// Where the value of `parameter` lies.
+  const void *locate(MachineParameter parameter) const;
+
+  Arguments arguments;
+  const Slots &slots;
+  const Dim3 &grid;
+  Dim3 programBase;
+  void *failureWord;
+  int64_t failureBase;
+};
+
 /// How to launch one compiled kernel.
 struct KernelPlan {
   /// The kernel's symbol in its image.
@@ -47,6 +60,10 @@ struct KernelPlan {
   std::optional<Formula> dynamicBufferBytes = {};
   /// What each assert says if it fails, with its location.
   std::vector<std::string> failures = {};
+  /// On a CPU: the memory that a thread needs beside its stack, and whether the
+  /// code returns where a thread must wait for others.
+  int64_t threadBytes = 0;
+  bool pauses = false;
 
   /// The verified geometry of a launch. The kernel's own grid and block take
   /// the place of the caller's, their shared bytes add up, and what neither

@@ -20,6 +20,8 @@ struct TargetDescription {
   static const TargetDescription &of(Operation *op);
 
   bool hasThreads() const { return maxThreads > 1; }
+  /// Whether one thread runs a program, on vectors of any alignment.
+  bool hasSIMD() const { return vectorRegisters > 0; }
   /// Whether the target casts so by itself; --tile-expand-math does the rest.
   bool hasCast(const NumberFormat &from, const NumberFormat &to,
                bool saturate) const;
@@ -38,6 +40,15 @@ struct TargetDescription {
   /// whole when a loop could replace it.
   int64_t preferredTileElements;
   int64_t maxTileElements;
+  /// The size that runs best in a kernel with a dot, where a larger tile loads
+  /// less for each product.
+  int64_t preferredDotElements = preferredTileElements;
+  /// How many vectors of `vectorBytes` a thread holds; 0 unless it has SIMD.
+  int64_t vectorRegisters = 0;
+  /// Whether instructions do an fma on 16-bit floats, and round f64 to them.
+  bool hasHalfArithmetic = true;
+  /// Whether it has the math functions of f32 for whole tiles.
+  bool hasMathLibrary = true;
   /// Whether instructions widen f8E4M3FN and f8E5M2 to f16, and round f32 to
   /// them with saturation.
   bool hasFloat8Casts = false;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "tile/Dialect/Tile/IR/Ops.h"
-#include "tile/Runtime/Plan.h"
+#include "tile/Target/Image.h"
 
 namespace tile {
 
@@ -15,20 +15,25 @@ constexpr StringLiteral PlanAttrName = "tile.plan";
 /// no meta symbol is left in them.
 bool hasLaunchSymbolsOnly(KernelOp kernel);
 
+/// The members of a KernelPlan that a conversion decides.
+struct MachineNeeds {
+  SmallVector<runtime::MachineParameter> parameters;
+  int64_t sharedBytes = 0, threadBytes = 0;
+  bool pauses = false;
+  SmallVector<std::string> failures;
+};
+
 /// Sets the attribute PlanAttrName of `function`.
 void recordPlan(Operation *function, KernelOp kernel,
-                ArrayRef<runtime::MachineParameter> parameters,
-                int64_t sharedBytes, ArrayRef<std::string> failures);
+                const MachineNeeds &needs);
 
-struct RecordedKernel {
-  /// KernelOp::getEntryName().
-  std::string name;
-  runtime::KernelPlan plan;
+struct RecordedKernel : CompiledKernel {
   /// The plan's grid, as the source spells it.
   ArrayAttr grid;
 };
 
-/// Reads what recordPlan() wrote. Fails, with an error, if that is malformed.
-FailureOr<RecordedKernel> readPlan(Operation *function);
+/// Reads what recordPlan() wrote. Fails, with an error, if that is malformed,
+/// or unless the module is wholly converted and has something in it.
+FailureOr<std::vector<RecordedKernel>> readPlans(ModuleOp module);
 
 } // namespace tile

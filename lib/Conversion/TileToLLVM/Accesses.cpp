@@ -33,17 +33,15 @@ LogicalResult KernelLowering::lower(DeclareOp op) {
   std::optional<uint64_t> bytes = op.getBytes();
   if ((!bytes && !op.getIsDynamic()) || op.getInit())
     return emitUnlowered(op);
-  if (op.getSpace() != Space::Register)
+  if (op.getSpace() == Space::Shared)
     return lowerForTarget(op);
-  // LLVM keeps only the allocas of the entry block in registers.
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(&function.getBody().front());
-  Type pointer =
-      b.getType<LLVM::LLVMPointerType>(getAddressSpace(Space::Register));
-  Type array = LLVM::LLVMArrayType::get(b.getI8Type(), *bytes);
+  if (op.getSpace() == Space::Global)
+    return define(op.getResult(),
+                  b.make<LLVM::AddressOfOp>(
+                      addArray(Space::Global, std::max<uint64_t>(*bytes, 1))));
   return define(op.getResult(),
-                b.make<LLVM::AllocaOp>(pointer, array, b.i32(1),
-                                       unsigned(DeclareOp::Alignment)));
+                emitAlloca(LLVM::LLVMArrayType::get(b.getI8Type(), *bytes),
+                           DeclareOp::Alignment));
 }
 
 Value KernelLowering::toPointer(Value address, Type type) {

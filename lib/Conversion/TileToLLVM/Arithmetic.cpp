@@ -20,6 +20,18 @@ static std::optional<APInt> getConstantInteger(Value value) {
 static Value emitQuotient(LLVMBuilder &b, bool isSigned, Value x, Value y,
                           bool isPositive) {
   auto divide = [&](Value divisor) {
+    // Vectors divide only floats, and f64 has digits enough for that.
+    if (isa<VectorType>(x.getType()) && getWidth(x) <= 32 && !isPositive) {
+      Type real = b.shapedLike(x, b.getF64Type());
+      auto widen = [&](Value whole) {
+        return isSigned ? b.make<LLVM::SIToFPOp>(real, whole)
+                        : b.make<LLVM::UIToFPOp>(real, whole);
+      };
+      Value dividend = widen(x);
+      Value exact = b.make<LLVM::FDivOp>(dividend, widen(divisor));
+      return isSigned ? b.make<LLVM::FPToSIOp>(x.getType(), exact)
+                      : b.make<LLVM::FPToUIOp>(x.getType(), exact);
+    }
     return isSigned ? b.make<LLVM::SDivOp>(x, divisor)
                     : b.make<LLVM::UDivOp>(x, divisor);
   };
@@ -45,7 +57,9 @@ static Value emitDivision(LLVMBuilder &b, Opcode opcode, bool isSigned, Value x,
                            {x, b.like(y, constant->logBase2())});
     if (opcode == Opcode::Mod)
       return b.make<LLVM::AndOp>(
-          x, b.make<LLVM::ConstantOp>(y.getType(), *constant - 1));
+          x, b.splat(b.make<LLVM::ConstantOp>(getElementTypeOrSelf(y),
+                                              *constant - 1),
+                     y.getType()));
   }
 
   Value quotient = emitQuotient(b, isSigned, x, y, isPositive);

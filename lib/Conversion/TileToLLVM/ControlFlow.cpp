@@ -68,10 +68,10 @@ LogicalResult KernelLowering::lower(WhileOp op) {
   return define(op.getResults(), exit->getArguments());
 }
 
-LogicalResult KernelLowering::lower(ForOp op) {
+FailureOr<KernelLowering::Values> KernelLowering::emitBounds(ForOp op) {
   // The counter stays between the bounds, so it need be no wider than they are.
   Values bounds;
-  unsigned width = 32;
+  unsigned width = leastCounterWidth;
   for (Expr expr : op.getExprList()) {
     if (!bounds.emplace_back(emitIndex(expr, op.getIndices())))
       return emitUnlowered(op);
@@ -79,7 +79,14 @@ LogicalResult KernelLowering::lower(ForOp op) {
   }
   for (Value &bound : bounds)
     bound = b.resize(bound, b.getIntegerType(width), /*isSigned=*/true);
-  Value from = bounds[0], to = bounds[1], step = bounds[2];
+  return bounds;
+}
+
+LogicalResult KernelLowering::lower(ForOp op) {
+  FailureOr<Values> bounds = emitBounds(op);
+  if (failed(bounds))
+    return failure();
+  Value from = (*bounds)[0], to = (*bounds)[1], step = (*bounds)[2];
 
   std::optional<int64_t> constantStep = op.getStep().asConstant();
   auto isBefore = [&](Value counter, Value end) -> Value {

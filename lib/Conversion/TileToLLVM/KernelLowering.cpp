@@ -3,6 +3,7 @@
 #include "KernelLowering.h"
 
 #include "tile/Dialect/Tile/IR/Builder.h"
+#include "tile/Dialect/TileGPU/IR/Ops.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -12,21 +13,57 @@ namespace tile {
 using Kind = runtime::MachineParameter::Kind;
 
 InFlightDiagnostic emitUnlowered(Operation *op) {
-  return op->emitOpError("is not lowered to scalar thread-level form; run "
-                         "--tile-to-nvvm, which does that first");
+  return op->emitOpError("is not lowered far enough; run --tile-to-nvvm or "
+                         "--tile-to-cpu, which do that first");
 }
 
 InFlightDiagnostic emitUnsupported(Operation *op) {
   return op->emitOpError("is not supported on this target: ");
 }
 
-KernelLowering::KernelLowering(KernelOp kernel, LLVM::LLVMFuncOp function)
-    : kernel(kernel), function(function),
+LogicalResult emitUnknown(Operation *op) {
+  if (isa_and_present<TileDialect, gpu::TileGPUDialect>(op->getDialect()))
+    return emitUnlowered(op);
+  return emitUnsupported(op) << "a kernel may hold only ops of Tile's dialects";
+}
+
+LogicalResult convertKernels(
+    ModuleOp module, function_ref<std::string(StringRef)> getName,
+    function_ref<LogicalResult(KernelOp, LLVM::LLVMFuncOp, SymbolTable &)>
+        convert) {
+  // The functions take over the names, so the kernels move aside first.
+  OwningOpRef<ModuleOp> source = module.cloneWithoutRegions();
+  Block &aside = source->getBodyRegion().emplaceBlock();
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (isa<SignatureOpInterface>(op))
+      op.moveBefore(&aside, aside.end());
+  SymbolTable symbols(module);
+  OpBuilder builder(module.getContext());
+  for (KernelOp kernel : aside.getOps<KernelOp>()) {
+    if (!kernel.isThreadLevel() || !hasLaunchSymbolsOnly(kernel))
+      return emitUnlowered(kernel);
+    std::string name;
+    for (char character : kernel.getSymName())
+      name += llvm::isAlnum(character) ? character : '_';
+    auto function = LLVM::LLVMFuncOp::create(
+        builder, kernel.getLoc(), getName(name),
+        LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(), {}));
+    // This appends a number to a name that is taken.
+    symbols.insert(function);
+    if (failed(convert(kernel, function, symbols)))
+      return failure();
+  }
+  eraseContents(*source);
+  return success();
+}
+
+KernelLowering::KernelLowering(KernelOp kernel, LLVM::LLVMFuncOp function,
+                               SymbolTable &module)
+    : kernel(kernel), function(function), module(module),
       b(kernel.getLoc(), kernel.getContext()),
       symbols(getLaunchSymbols(kernel)) {}
 
-LogicalResult KernelLowering::run() {
-  Block *entry = b.createBlock(&function.getBody());
+LogicalResult KernelLowering::lowerBody() {
   // Bools arrive as bytes, and are tested here, ahead of all their uses.
   Values arguments;
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes()))
@@ -35,38 +72,40 @@ LogicalResult KernelLowering::run() {
             ? toPointer(getParameter(Kind::Pointer, index), type)
             : b.fromMemory(getParameter(Kind::Scalar, index),
                            NumberFormat::of(type)));
-  if (failed(lowerBlock(kernel.getBody().front(), arguments)))
-    return failure();
-  LLVM::ReturnOp::create(b, ValueRange());
+  return lowerBlock(kernel.getBody().front(), arguments);
+}
 
-  eraseDeadOps(function);
-  for (unsigned index : llvm::reverse(llvm::seq(entry->getNumArguments())))
-    if (entry->getArgument(index).use_empty()) {
-      entry->eraseArgument(index);
-      parameters.erase(parameters.begin() + index);
-    }
-  function.setFunctionType(
-      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
-                                  llvm::to_vector(entry->getArgumentTypes())));
-  return success();
+std::optional<int64_t> KernelLowering::getKnownValue(BuiltinSymbol symbol) {
+  ArrayRef<int64_t> threads = *kernel.getThreads();
+  int64_t size = symbol.axis < threads.size() ? threads[symbol.axis] : 1;
+  if (symbol.kind == Builtin::Program && kernel.getGrid() &&
+      symbol.axis >= kernel.getGrid()->size())
+    return 0;
+  if (symbol.kind == Builtin::Block && !threads.empty())
+    return size;
+  if (symbol.kind == Builtin::Thread && !threads.empty() && size == 1)
+    return 0;
+  return std::nullopt;
 }
 
 Value KernelLowering::getParameter(Kind kind, unsigned index) {
-  Block &entry = function.getBody().front();
   runtime::MachineParameter parameter{kind, index};
-  if (const auto *known = llvm::find(parameters, parameter);
-      known != parameters.end())
-    return entry.getArgument(known - parameters.begin());
+  if (const auto *known = llvm::find(needs.parameters, parameter);
+      known != needs.parameters.end())
+    return parameters[known - needs.parameters.begin()];
   Type type = b.getI64Type();
   if (kind == Kind::Pointer || kind == Kind::FailureWord)
     type = b.getType<LLVM::LLVMPointerType>(getAddressSpace(Space::Global));
   else if (kind == Kind::Scalar)
     type = b.getMemoryType(NumberFormat::of(kernel.getArgumentTypes()[index]));
-  parameters.push_back(parameter);
-  return entry.addArgument(type, kernel.getLoc());
+  parameters.push_back(addParameter(type));
+  needs.parameters.push_back(parameter);
+  return parameters.back();
 }
 
 Type KernelLowering::convert(Type type) {
+  if (isa<TileType>(type))
+    return VectorType::get(*countLanes(type), convert(getElementType(type)));
   if (isPackedPointer(type))
     return b.getI64Type();
   if (auto pointer = dyn_cast<PointerType>(type))
@@ -76,6 +115,15 @@ Type KernelLowering::convert(Type type) {
 }
 
 Value KernelLowering::lookup(Value value) { return scalars.at(value); }
+
+Value KernelLowering::lookupLanes(Value value, Type lanes) {
+  return b.splat(lookup(value), convert(lanes));
+}
+
+Value KernelLowering::lookupMask(Value mask, Type lanes) {
+  return b.splat(mask ? lookup(mask) : b.integer(b.getI1Type(), 1),
+                 convert(lanes));
+}
 
 KernelLowering::Values KernelLowering::lookup(ValueRange values) {
   return llvm::map_to_vector<4>(values,
@@ -113,7 +161,7 @@ LogicalResult KernelLowering::lowerOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ConstantOp, CastOp, BitcastOp, IndexOp, DeclareOp, AddressOp,
             AdvanceOp, ReinterpretOp, ReadOp, WriteOp, PackOp, ExtractOp, ForOp,
-            WhileOp, IfOp, ElementwiseOpInterface>(
+            WhileOp, IfOp, AtomicOp, AssertOp, PrintOp, ElementwiseOpInterface>(
           [&](auto known) { return lower(known); })
       .Case([&](AlignOp align) {
         return define(align.getResult(), lookup(align.getPointer()));
@@ -129,14 +177,18 @@ Value KernelLowering::emitConstant(ConstantOp op) {
 LogicalResult KernelLowering::lower(ElementwiseOpInterface op) {
   Opcode opcode = op.getOpcode();
   Value result = op->getResult(0);
-  Type type = op->getOperands().back().getType();
+  Type type = getElementType(op->getOperands().back().getType());
   bool isComparison = getInfo(opcode).family == OpcodeFamily::Comparison;
-  if (!llvm::all_equal(
-          op->getOperands().drop_front(opcode == Opcode::Select).getTypes()) ||
-      (!isComparison && result.getType() != type))
+  if (!llvm::all_equal(llvm::map_range(
+          op->getOperands().drop_front(opcode == Opcode::Select).getTypes(),
+          getElementType)) ||
+      (!isComparison && getElementType(result.getType()) != type))
     return emitUnlowered(op);
 
-  Values operands = lookup(op->getOperands());
+  Values operands =
+      llvm::map_to_vector<4>(op->getOperands(), [&](Value operand) {
+        return lookupLanes(operand, result.getType());
+      });
   NumberFormat format = NumberFormat::of(type);
   if (opcode == Opcode::Select)
     return define(result, b.select(operands[0], operands[1], operands[2]));
@@ -145,8 +197,9 @@ LogicalResult KernelLowering::lower(ElementwiseOpInterface op) {
                   emitIntegerOp(b, opcode, format.isSigned(), operands));
 
   // What --tile-expand-math removes.
-  bool isNative = type.isF32() || type.isF64() ||
-                  (opcode == Opcode::Fma && format.width == 16);
+  bool isNative =
+      type.isF32() || type.isF64() ||
+      (opcode == Opcode::Fma && format.width == 16 && !b.holdsHalvesAsBits);
   if (!isNative || opcode == Opcode::Mod || opcode == Opcode::FloorDiv ||
       opcode == Opcode::Sigmoid)
     return emitUnlowered(op);
@@ -155,10 +208,11 @@ LogicalResult KernelLowering::lower(ElementwiseOpInterface op) {
 }
 
 LogicalResult KernelLowering::lower(CastOp op) {
-  if (!isNumber(op.getInput().getType()) || !isNumber(op.getType()))
+  if (isa<PointerType>(op.getInput().getType()) ||
+      isa<PointerType>(op.getType()))
     return emitUnlowered(op);
-  NumberFormat from = NumberFormat::of(op.getInput().getType()),
-               to = NumberFormat::of(op.getType());
+  NumberFormat from = NumberFormat::of(getElementType(op.getInput().getType())),
+               to = NumberFormat::of(getElementType(op.getType()));
   if (!TargetDescription::of(kernel).hasCast(from, to, op.getSaturate()))
     return emitUnlowered(op);
   Value input = widenInWord(op.getInput());
@@ -173,7 +227,7 @@ LogicalResult KernelLowering::lower(CastOp op) {
 
 LogicalResult KernelLowering::lower(BitcastOp op) {
   Value result = b.bitcast(lookup(op.getInput()), convert(op.getType()));
-  NumberFormat to = NumberFormat::of(op.getType());
+  NumberFormat to = NumberFormat::of(getElementType(op.getType()));
   return define(op.getResult(),
                 to.isPacked() ? b.fromMemory(result, to) : result);
 }

@@ -5,7 +5,7 @@
 namespace tile {
 
 Type LLVMBuilder::getRegisterType(NumberFormat format) {
-  if (!format.isFloat())
+  if (!format.isFloat() || (format.width == 16 && holdsHalvesAsBits))
     return getIntegerType(format.width);
   switch (format.width) {
   case 64:
@@ -25,8 +25,27 @@ Type LLVMBuilder::getMemoryType(NumberFormat format) {
                                            : getRegisterType(format);
 }
 
+Type LLVMBuilder::shapedLike(Value other, Type element) {
+  auto vector = dyn_cast<VectorType>(other.getType());
+  return vector ? vector.clone(element) : element;
+}
+
+Value LLVMBuilder::splat(Value value, Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector || isa<VectorType>(value.getType()))
+    return value;
+  vector = vector.clone(value.getType());
+  if (auto constant = value.getDefiningOp<LLVM::ConstantOp>())
+    return make<LLVM::ConstantOp>(
+        vector, DenseElementsAttr::get(vector, constant.getValue()));
+  Value first =
+      make<LLVM::InsertElementOp>(make<LLVM::PoisonOp>(vector), value, i32(0));
+  return make<LLVM::ShuffleVectorOp>(
+      first, first, SmallVector<int32_t>(vector.getNumElements(), 0));
+}
+
 Value LLVMBuilder::toMemory(Value value) {
-  return value.getType().isInteger(1) ? resize(value, getI8Type()) : value;
+  return getWidth(value) == 1 ? resize(value, getI8Type()) : value;
 }
 
 Value LLVMBuilder::fromMemory(Value value, NumberFormat format) {
@@ -38,16 +57,19 @@ Value LLVMBuilder::fromMemory(Value value, NumberFormat format) {
 }
 
 Value LLVMBuilder::integer(Type type, int64_t value) {
-  return make<LLVM::ConstantOp>(
-      type, APInt(64, value).sextOrTrunc(type.getIntOrFloatBitWidth()));
+  Type element = getElementTypeOrSelf(type);
+  APInt bits = APInt(64, value).sextOrTrunc(element.getIntOrFloatBitWidth());
+  return splat(make<LLVM::ConstantOp>(element, bits), type);
 }
 
 Value LLVMBuilder::real(Type type, double value) {
-  return make<LLVM::ConstantOp>(type, getFloatAttr(type, value));
+  Type element = getElementTypeOrSelf(type);
+  return splat(make<LLVM::ConstantOp>(element, getFloatAttr(element, value)),
+               type);
 }
 
 Value LLVMBuilder::compare(LLVM::ICmpPredicate predicate, Value a, Value b) {
-  return make<LLVM::ICmpOp>(getI1Type(), predicate, a, b);
+  return make<LLVM::ICmpOp>(shapedLike(a, getI1Type()), predicate, a, b);
 }
 
 Value LLVMBuilder::compare(LLVM::ICmpPredicate predicate, Value a, int64_t b) {
@@ -55,7 +77,7 @@ Value LLVMBuilder::compare(LLVM::ICmpPredicate predicate, Value a, int64_t b) {
 }
 
 Value LLVMBuilder::compare(LLVM::FCmpPredicate predicate, Value a, Value b) {
-  return make<LLVM::FCmpOp>(getI1Type(), predicate, a, b);
+  return make<LLVM::FCmpOp>(shapedLike(a, getI1Type()), predicate, a, b);
 }
 
 Value LLVMBuilder::select(Value condition, Value ifTrue, Value ifFalse) {
@@ -66,17 +88,23 @@ Value LLVMBuilder::bitcast(Value value, Type type) {
   return value.getType() == type ? value : make<LLVM::BitcastOp>(type, value);
 }
 
-Value LLVMBuilder::resize(Value integer, Type type, bool isSigned) {
+Value LLVMBuilder::bitcastLanes(Value value, Type element) {
+  return bitcast(value, shapedLike(value, element));
+}
+
+Value LLVMBuilder::resize(Value integer, Type element, bool isSigned) {
+  element = getElementTypeOrSelf(element);
+  Type type = shapedLike(integer, element);
   if (integer.getType() == type)
     return integer;
-  if (getWidth(integer) > type.getIntOrFloatBitWidth())
+  if (getWidth(integer) > element.getIntOrFloatBitWidth())
     return make<LLVM::TruncOp>(type, integer);
   return isSigned ? make<LLVM::SExtOp>(type, integer)
                   : make<LLVM::ZExtOp>(type, integer);
 }
 
 Value LLVMBuilder::toBits(Value value) {
-  return bitcast(value, getIntegerType(getWidth(value)));
+  return bitcastLanes(value, getIntegerType(getWidth(value)));
 }
 
 Value LLVMBuilder::join(ArrayRef<Value> parts, Type whole) {

@@ -1,16 +1,19 @@
-// A builder for the LLVM dialect, and the scalar operations written with it.
-// They give the evaluator's results on any target, and never poison.
+// A builder for the LLVM dialect, and the operations written with it. They take
+// numbers or vectors, give the evaluator's results on any target, and never
+// poison.
 
 #pragma once
 
 #include "tile/Support/Number.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace tile {
 
+/// Of a number, or of each lane of a vector.
 inline unsigned getWidth(Value value) {
-  return value.getType().getIntOrFloatBitWidth();
+  return getElementTypeOrSelf(value).getIntOrFloatBitWidth();
 }
 
 class LLVMBuilder : public ImplicitLocOpBuilder {
@@ -27,6 +30,11 @@ public:
   Type getRegisterType(NumberFormat format);
   /// In memory, a bool is a byte as well.
   Type getMemoryType(NumberFormat format);
+  Type getPointerType() { return getType<LLVM::LLVMPointerType>(); }
+  /// `element`, or a vector of it if `other` is one.
+  static Type shapedLike(Value other, Type element);
+  /// `value`, in each lane if `type` is a vector and `value` is not.
+  Value splat(Value value, Type type);
   Value toMemory(Value value);
   Value fromMemory(Value value, NumberFormat format);
 
@@ -43,9 +51,11 @@ public:
   Value compare(LLVM::FCmpPredicate predicate, Value a, Value b);
   Value select(Value condition, Value ifTrue, Value ifFalse);
 
-  /// These emit nothing if `value` has the type already.
+  /// These emit nothing if `value` has the type already. The last two work on
+  /// each lane.
   Value bitcast(Value value, Type type);
-  Value resize(Value integer, Type type, bool isSigned = false);
+  Value bitcastLanes(Value value, Type element);
+  Value resize(Value integer, Type element, bool isSigned = false);
   /// The integer with the bits of `value`.
   Value toBits(Value value);
 
@@ -58,6 +68,10 @@ public:
   Value offset(Value pointer, int64_t bytes);
   /// An intrinsic without an op, whose result is like its first operand.
   Value intrinsic(StringRef name, ValueRange operands);
+
+  /// Makes f16 and bf16 integers in registers. Where a target lacks those
+  /// types, LLVM would convert them even to move them.
+  bool holdsHalvesAsBits = false;
 };
 
 /// Any operation but a select on integers or bools of one format.

@@ -2,7 +2,9 @@
 
 #include "NVVMLowering.h"
 
+#include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Support/TargetDescription.h"
+#include "tile/Target/LaunchPlan.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -13,8 +15,6 @@ namespace tile {
 constexpr uint64_t StaticSharedBytes = 48 << 10;
 /// The most local memory that a thread can have.
 constexpr uint64_t LocalBytes = 512 << 10;
-/// The most global memory that a kernel may declare.
-constexpr uint64_t GlobalBytes = 1 << 30;
 
 unsigned NVVMLowering::getAddressSpace(Space space) {
   using enum NVVM::NVVMMemorySpace;
@@ -24,72 +24,46 @@ unsigned NVVMLowering::getAddressSpace(Space space) {
                                            : Generic);
 }
 
-LLVM::GlobalOp NVVMLowering::addArray(Space space, uint64_t bytes) {
-  OpBuilder detached(b.getContext());
-  auto array = LLVM::GlobalOp::create(
-      detached, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes),
-      /*isConstant=*/false,
-      bytes ? LLVM::Linkage::Internal : LLVM::Linkage::External,
-      ("_" + stringifySpace(space) + "_" + function.getName()).str(),
-      space == Space::Global ? b.getAttr<LLVM::ZeroAttr>() : Attribute(),
-      DeclareOp::Alignment, getAddressSpace(space));
-  module.insert(array, function->getIterator());
-  return array;
-}
-
-FailureOr<int64_t> NVVMLowering::allocateBuffers() {
-  // Lays the buffers of `space` that have no place end to end, after those that
-  // have one. The walk reports any of unknown size.
-  DeclareOp dynamic;
-  auto layOut = [&](Space space, uint64_t limit) -> FailureOr<uint64_t> {
-    SmallVector<std::pair<DeclareOp, uint64_t>> buffers;
-    kernel.walk([&](DeclareOp op) {
-      if (op.getIsDynamic())
-        dynamic = op;
-      else if (op.getSpace() == space)
-        buffers.emplace_back(op, op.getBytes().value_or(0));
-    });
-    uint64_t total = 0;
-    for (bool isPlaced : {true, false})
-      for (auto [op, bytes] : buffers) {
-        if (op.getAt().has_value() != isPlaced)
-          continue;
-        uint64_t start = op.getAt().value_or(total);
-        if (space == Space::Shared)
-          sharedOffsets[op] = start;
-        total =
-            std::max(total, llvm::SaturatingAdd(start, bytes,
-                                                -bytes % DeclareOp::Alignment));
-      }
-    if (total <= limit)
-      return total;
-    InFlightDiagnostic error = emitError(kernel.getLoc());
-    error << "the " << stringifySpace(space) << " buffers of '"
-          << kernel.getEntryName() << "' take " << total << " bytes, but "
-          << TargetDescription::of(kernel).name << " has " << limit;
-    for (auto [op, bytes] : buffers) {
-      Diagnostic &note = error.attachNote(op.getLoc());
-      note << "this buffer takes " << bytes << " bytes";
-      if (op.getAt())
-        note << ", from byte " << *op.getAt();
-    }
-    return error;
-  };
+LogicalResult NVVMLowering::placeBuffers() {
   FailureOr<uint64_t> bytes =
       layOut(Space::Shared, TargetDescription::of(kernel).sharedBytes);
   if (failed(bytes) || failed(layOut(Space::Register, LocalBytes)) ||
       failed(layOut(Space::Global, GlobalBytes)))
     return failure();
-  if (dynamic)
-    sharedOffsets[dynamic] = *bytes;
-  if (sharedOffsets.empty())
-    return 0;
+  auto isShared = [](Operation *op) {
+    return cast<DeclareOp>(op).getSpace() == Space::Shared;
+  };
+  if (llvm::none_of(offsets.keys(), isShared))
+    return success();
 
   // An external array without a size is PTX's name for dynamic shared memory.
-  bool isDynamic = dynamic || *bytes > StaticSharedBytes;
+  bool isDynamic = getDynamicBufferBytes(kernel) || *bytes > StaticSharedBytes;
   sharedArray =
       addArray(Space::Shared, isDynamic ? 0 : std::max<uint64_t>(*bytes, 1));
-  return isDynamic ? *bytes : 0;
+  needs.sharedBytes = isDynamic ? int64_t(*bytes) : 0;
+  return success();
+}
+
+LogicalResult NVVMLowering::run() {
+  Block *entry = b.createBlock(&function.getBody());
+  if (failed(placeBuffers()) || failed(lowerBody()))
+    return failure();
+  LLVM::ReturnOp::create(b, ValueRange());
+
+  eraseDeadOps(function);
+  for (unsigned index : llvm::reverse(llvm::seq(entry->getNumArguments())))
+    if (entry->getArgument(index).use_empty()) {
+      entry->eraseArgument(index);
+      needs.parameters.erase(needs.parameters.begin() + index);
+    }
+  function.setFunctionType(
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                  llvm::to_vector(entry->getArgumentTypes())));
+  return success();
+}
+
+Value NVVMLowering::addParameter(Type type) {
+  return function.getBody().addArgument(type, kernel.getLoc());
 }
 
 /// Reads the special register of `axis`, whose value is in [low, high).
@@ -108,14 +82,12 @@ Value NVVMLowering::emitBuiltin(BuiltinSymbol symbol) {
   using Kind = runtime::MachineParameter::Kind;
   using namespace NVVM;
   unsigned axis = symbol.axis;
-  ArrayRef<int64_t> threads = *kernel.getThreads();
-  int64_t size = threads.empty() ? TargetDescription::of(kernel).maxThreads
-                 : axis < threads.size() ? threads[axis]
-                                         : 1;
+  if (std::optional<int64_t> known = getKnownValue(symbol))
+    return b.integer(b.getI64Type(), *known);
+  int64_t size = getKnownValue({Builtin::Block, axis})
+                     .value_or(TargetDescription::of(kernel).maxThreads);
   switch (symbol.kind) {
   case Builtin::Program: {
-    if (kernel.getGrid() && axis >= kernel.getGrid()->size())
-      return b.integer(b.getI64Type(), 0);
     Value block = readRegister<BlockIdXOp, BlockIdYOp, BlockIdZOp>(
         b, axis, 0, axis ? UINT16_MAX : INT32_MAX);
     return b.make<LLVM::AddOp>(getParameter(Kind::ProgramBase, axis), block);
@@ -123,14 +95,11 @@ Value NVVMLowering::emitBuiltin(BuiltinSymbol symbol) {
   case Builtin::Grid:
     return getParameter(Kind::GridSize, axis);
   case Builtin::Thread:
-    return size == 1 ? b.integer(b.getI64Type(), 0)
-                     : readRegister<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(
-                           b, axis, 0, size);
+    return readRegister<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(b, axis, 0,
+                                                               size);
   case Builtin::Block:
-    return threads.empty()
-               ? readRegister<BlockDimXOp, BlockDimYOp, BlockDimZOp>(b, axis, 1,
-                                                                     size + 1)
-               : b.integer(b.getI64Type(), size);
+    return readRegister<BlockDimXOp, BlockDimYOp, BlockDimZOp>(b, axis, 1,
+                                                               size + 1);
   }
   llvm_unreachable("unknown builtin");
 }
@@ -145,20 +114,7 @@ Value NVVMLowering::emitMath(Operation *op, Opcode opcode,
     return b.intrinsic(exp2.getFlush() ? "llvm.nvvm.ex2.approx.ftz"
                                        : "llvm.nvvm.ex2.approx",
                        operands);
-
-  // The back end's own frem is not exact.
-  StringRef stem =
-      opcode == Opcode::Rem ? "fmod" : op->getName().stripDialect();
-  std::string name = ("__nv_" + stem + (type.isF32() ? "f" : "")).str();
-  auto calleeType = LLVM::LLVMFunctionType::get(
-      type, SmallVector<Type>(operands.size(), type));
-  if (!module.lookup(name)) {
-    OpBuilder detached(b.getContext());
-    module.insert(
-        LLVM::LLVMFuncOp::create(detached, b.getLoc(), name, calleeType),
-        function->getIterator());
-  }
-  return b.make<LLVM::CallOp>(calleeType, StringRef(name), operands);
+  return emitLibraryCall("__nv_", op, opcode, operands);
 }
 
 /// The instructions convert two numbers, of which this uses the low one.
@@ -198,19 +154,10 @@ Value NVVMLowering::emitShuffle(Value value, int32_t distance) {
 LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](DeclareOp declare) {
-        if (declare.getSpace() == Space::Global)
-          return define(
-              declare.getResult(),
-              b.make<LLVM::AddressOfOp>(addArray(
-                  Space::Global, std::max<uint64_t>(*declare.getBytes(), 1))));
         Value start = b.make<LLVM::AddressOfOp>(sharedArray);
-        return define(declare.getResult(),
-                      b.offset(start, sharedOffsets.at(op)));
+        return define(declare.getResult(), b.offset(start, offsets.at(op)));
       })
       .Case([&](AsmOp assembly) { return lowerAsm(assembly); })
-      .Case([&](AtomicOp atomic) { return lowerAtomic(atomic); })
-      .Case([&](AssertOp check) { return lowerAssert(check); })
-      .Case([&](PrintOp print) { return lowerPrint(print); })
       .Case([&](gpu::BarrierOp) {
         NVVM::Barrier0Op::create(b);
         return success();
@@ -220,13 +167,7 @@ LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
             shuffle.getResult(),
             emitShuffle(lookup(shuffle.getInput()), shuffle.getDistance()));
       })
-      .Default([](Operation *other) -> LogicalResult {
-        if (isa_and_present<TileDialect, gpu::TileGPUDialect>(
-                other->getDialect()))
-          return emitUnlowered(other);
-        return emitUnsupported(other)
-               << "a kernel may hold only ops of Tile's dialects";
-      });
+      .Default(emitUnknown);
 }
 
 } // namespace tile

@@ -6,26 +6,18 @@
 
 #include "tile/Dialect/TileGPU/IR/Ops.h"
 
-#include "llvm/ADT/SetVector.h"
-
-#include <set>
-
 namespace tile {
 
 class NVVMLowering final : public KernelLowering {
 public:
-  /// The functions and arrays that `function` refers to go into `module`.
   NVVMLowering(KernelOp kernel, LLVM::LLVMFuncOp function, SymbolTable &module)
-      : KernelLowering(kernel, function), module(module) {}
+      : KernelLowering(kernel, function, module) {}
 
-  /// Places the kernel's buffers, ahead of run(). Gives the bytes of dynamic
-  /// shared memory that a launch must provide.
-  FailureOr<int64_t> allocateBuffers();
-  /// After run(), the message of each assert, in the order of their codes.
-  ArrayRef<std::string> getFailures() const { return failures.getArrayRef(); }
+  LogicalResult run() override;
 
 private:
   unsigned getAddressSpace(Space space) override;
+  Value addParameter(Type type) override;
   Value emitBuiltin(BuiltinSymbol symbol) override;
   Value emitMath(Operation *op, Opcode opcode,
                  ArrayRef<Value> operands) override;
@@ -33,8 +25,7 @@ private:
                        NumberFormat to) override;
   LogicalResult lowerForTarget(Operation *op) override;
   Value emitShuffle(Value value, int32_t distance);
-  /// Declares memory in the module; with no bytes, of a size that is not known.
-  LLVM::GlobalOp addArray(Space space, uint64_t bytes);
+  LogicalResult placeBuffers();
 
   // InlinePTX.cpp
   Values emitMaskedLoad(const Access &access, Value mask,
@@ -49,23 +40,19 @@ private:
   Value emitInstruction(const Twine &text, Type result, ValueRange inputs);
 
   // Atomics.cpp
-  LogicalResult lowerAtomic(AtomicOp op);
-  Value emitAtomic(AtomicOp op, Value address, Value value, Value expected);
-  Value emitAtomicLoop(AtomicOp op, Value address, Value value, Value expected);
+  LogicalResult lowerOp(Operation *op) override;
+  Value emitAtomic(AtomicOp op, Value address, Value value,
+                   Value expected) override;
+  Value emitRelaxedLoad(AtomicOp op, Value address, Type word) override;
+  Value emitCompareAndSwap(AtomicOp op, Value address, Value guess,
+                           Value next) override;
 
   // Reports.cpp
-  LogicalResult lowerAssert(AssertOp op);
-  LogicalResult lowerPrint(PrintOp op);
-  /// The generic address of a constant C string.
-  Value emitString(StringRef text);
+  void emitFailure(Value word, Value code) override;
+  void emitPrint(Value format, ArrayRef<Value> numbers) override;
 
-  SymbolTable &module;
-  llvm::SetVector<std::string, SmallVector<std::string>, std::set<std::string>>
-      failures;
-  llvm::StringMap<LLVM::GlobalOp> strings;
   Value printBuffer;
   LLVM::GlobalOp sharedArray;
-  DenseMap<Operation *, int64_t> sharedOffsets;
 };
 
 } // namespace tile

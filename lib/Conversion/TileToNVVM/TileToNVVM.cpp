@@ -3,9 +3,7 @@
 #include "NVVMLowering.h"
 
 #include "tile/Conversion/Passes.h"
-#include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Support/TargetDescription.h"
-#include "tile/Target/PlanRecord.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -17,9 +15,7 @@ namespace tile {
 /// A PTX identifier that resembles `name`. It starts with a letter, and so
 /// stays clear of libdevice and of our arrays.
 static std::string toIdentifier(StringRef name) {
-  std::string identifier;
-  for (char character : name)
-    identifier += llvm::isAlnum(character) ? character : '_';
+  std::string identifier = name.str();
   // ptxas 13.0 takes the names of instructions, but reserves these two words
   // and some in capitals, such as WARP_SZ and the undocumented A7. Prints call
   // the driver's vprintf.
@@ -30,29 +26,19 @@ static std::string toIdentifier(StringRef name) {
                                                           : identifier;
 }
 
-/// Adds the function for `kernel` to the end of `module`.
-static LogicalResult convertKernel(KernelOp kernel, SymbolTable &module) {
-  if (!kernel.isThreadLevel() || !hasLaunchSymbolsOnly(kernel))
-    return emitUnlowered(kernel);
-  OpBuilder builder(kernel.getContext());
-  auto function = LLVM::LLVMFuncOp::create(
-      builder, kernel.getLoc(), toIdentifier(kernel.getSymName()),
-      LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(), {}));
-  // This appends a number to a name that is taken.
-  module.insert(function);
-
+static LogicalResult convertKernel(KernelOp kernel, LLVM::LLVMFuncOp function,
+                                   SymbolTable &module) {
   NVVMLowering lowering(kernel, function, module);
-  FailureOr<int64_t> sharedBytes = lowering.allocateBuffers();
-  if (failed(sharedBytes) || failed(lowering.run()))
+  if (failed(lowering.run()))
     return failure();
+  Builder builder(kernel.getContext());
   function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     builder.getUnitAttr());
   if (ArrayRef<int64_t> threads = *kernel.getThreads(); !threads.empty())
     function->setAttr(
         NVVM::NVVMDialect::getReqntidAttrName(),
         builder.getDenseI32ArrayAttr(SmallVector<int32_t>(threads)));
-  recordPlan(function, kernel, lowering.getParameters(), *sharedBytes,
-             lowering.getFailures());
+  recordPlan(function, kernel, lowering.getNeeds());
   return success();
 }
 
@@ -71,18 +57,8 @@ struct ConvertTileToNVVMPass
           << "'" << target.name << "' is not an NVIDIA GPU";
       return signalPassFailure();
     }
-
-    // The functions take over the names, so the kernels move aside first.
-    OwningOpRef<ModuleOp> source = module.cloneWithoutRegions();
-    Block &aside = source->getBodyRegion().emplaceBlock();
-    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-      if (isa<SignatureOpInterface>(op))
-        op.moveBefore(&aside, aside.end());
-    SymbolTable symbols(module);
-    for (KernelOp kernel : aside.getOps<KernelOp>())
-      if (failed(convertKernel(kernel, symbols)))
-        return signalPassFailure();
-    eraseContents(*source);
+    if (failed(convertKernels(module, toIdentifier, convertKernel)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -133,32 +133,6 @@ Status Kernel::enqueue(const Geometry &geometry, const Dim3 &grid,
   return check(driver.launchKernelEx(&config, function, parameters, nullptr));
 }
 
-/// Where the value of `parameter` already lies; the driver copies it from
-/// there.
-static const void *locate(MachineParameter parameter, Arguments arguments,
-                          const Slots &slots, const Geometry &geometry,
-                          const GridPiece &piece, void *const &failureWord,
-                          const int64_t &failureBase) {
-  switch (parameter.kind) {
-  case MachineParameter::Kind::Pointer:
-    return static_cast<const void *>(
-        &std::get<View>(arguments[parameter.index]).data);
-  case MachineParameter::Kind::Scalar:
-    return std::get<Scalar>(arguments[parameter.index]).bits.data();
-  case MachineParameter::Kind::Slot:
-    return &slots[parameter.index];
-  case MachineParameter::Kind::ProgramBase:
-    return &piece.base[parameter.index];
-  case MachineParameter::Kind::GridSize:
-    return &geometry.grid[parameter.index];
-  case MachineParameter::Kind::FailureWord:
-    return static_cast<const void *>(&failureWord);
-  case MachineParameter::Kind::FailureBase:
-    return &failureBase;
-  }
-  __builtin_unreachable();
-}
-
 Status Kernel::launchBound(Arguments arguments, const Slots &slots,
                            Stream stream,
                            const std::optional<Geometry> &requested) const {
@@ -171,11 +145,11 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
   thread_local std::vector<void *> parameters;
   ContextScope scope(module.device);
   return forEachGridPiece(*geometry, MaxGrid, [&](const GridPiece &piece) {
+    LaunchValues values{arguments,  slots,       geometry->grid,
+                        piece.base, failureWord, failureBase};
     parameters.clear();
     for (MachineParameter parameter : plan.parameters)
-      parameters.push_back(
-          const_cast<void *>(locate(parameter, arguments, slots, *geometry,
-                                    piece, failureWord, failureBase)));
+      parameters.push_back(const_cast<void *>(values.locate(parameter)));
     return enqueue(*geometry, piece.size, parameters.data(), stream);
   });
 }

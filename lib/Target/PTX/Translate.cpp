@@ -68,24 +68,14 @@ FailureOr<Image> translate(ModuleOp module, Format format) {
     return emitError(module.getLoc())
            << "'" << target.name << "' is not an NVIDIA GPU";
 
-  Image image;
+  FailureOr<std::vector<RecordedKernel>> kernels = readPlans(module);
+  if (failed(kernels))
+    return failure();
   std::string comments;
   llvm::raw_string_ostream os(comments);
-  for (Operation &op : *module.getBody()) {
-    if (op.getName().getDialectNamespace() != "llvm")
-      return op.emitOpError("is outside any kernel");
-    if (!op.hasAttr(PlanAttrName))
-      continue;
-    FailureOr<RecordedKernel> kernel = readPlan(&op);
-    if (failed(kernel))
-      return failure();
-    if (format == Format::PTX)
-      printComment(os, *kernel);
-    image.kernels.push_back({std::move(kernel->name), std::move(kernel->plan)});
-  }
-
-  if (module.getBody()->empty())
-    return emitError(module.getLoc(), "the program has no kernel");
+  if (format == Format::PTX)
+    for (const RecordedKernel &kernel : *kernels)
+      printComment(os, kernel);
 
   FailureOr<std::string> code =
       runBackend(module, target.name, format == Format::LLVMIR);
@@ -93,8 +83,7 @@ FailureOr<Image> translate(ModuleOp module, Format format) {
     code = assemble(*code, target.name, module.getLoc());
   if (failed(code))
     return failure();
-  image.code = comments + *code;
-  return image;
+  return Image{comments + *code, {kernels->begin(), kernels->end()}};
 }
 
 } // namespace tile::ptx

@@ -3,31 +3,12 @@
 
 #pragma once
 
-#include "tile/Runtime/Plan.h"
-#include "tile/Support/MLIR.h"
-
-#include "mlir/IR/BuiltinOps.h"
-
-#include <string>
-#include <vector>
+#include "tile/Target/Image.h"
 
 namespace tile::ptx {
 
 /// Only a cubin needs ptxas: the driver loads PTX as it is.
 enum class Format : uint8_t { LLVMIR, PTX, Cubin };
-
-struct CompiledKernel {
-  /// KernelOp::getEntryName(), which the variants of a kernel share.
-  std::string name;
-  /// Complete. Its `entry` is the kernel's symbol in the code.
-  runtime::KernelPlan plan;
-};
-
-struct Image {
-  std::string code;
-  /// In the order of the lowered module.
-  std::vector<CompiledKernel> kernels;
-};
 
 /// Translates what `--convert-tile-to-nvvm` leaves, for the module's target.
 FailureOr<Image> translate(ModuleOp module, Format format);

@@ -1,10 +1,11 @@
 // --tile-bind-meta
 
+#include "SizeClasses.h"
+
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SetVector.h"
@@ -100,9 +101,8 @@ LogicalResult bindMeta(KernelOp kernel) {
     return success();
   MLIRContext *context = kernel.getContext();
   auto metas = llvm::to_vector(kernel.getMetaAttr().getAsRange<MetaAttr>());
-  SymbolMap binding = chooseBinding(
-      kernel, metas,
-      double(TargetDescription::of(kernel).preferredTileElements));
+  SymbolMap binding =
+      chooseBinding(kernel, metas, double(getPreferredElements(kernel)));
   SmallVector<Attribute> record;
   for (MetaAttr meta : metas) {
     int64_t value =

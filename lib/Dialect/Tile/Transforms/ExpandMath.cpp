@@ -1,6 +1,7 @@
 // --tile-expand-math: the math that every target shares, in tile ops.
 
 #include "CastExpander.h"
+#include "MathFunctions.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -12,22 +13,26 @@ namespace tile {
 #include "tile/Dialect/Tile/Transforms/Passes.h.inc"
 
 namespace {
-/// Writes formulas over floats of one type.
-class Expander {
+class Expander : FormulaBuilder {
 public:
-  Expander(TileBuilder &builder, Type element)
-      : builder(builder), element(element) {}
+  Expander(TileBuilder &builder, Type element, const TargetDescription &target)
+      : FormulaBuilder(builder, element), target(target) {}
 
   /// Null if the op has no expansion.
   Value expand(Opcode opcode, ValueRange operands) {
     if (opcode == Opcode::Sigmoid)
       return sigmoid(operands[0]);
+    if (!target.hasMathLibrary && opcode == Opcode::Rsqrt)
+      return op(Div, 1.0, op(Sqrt, operands[0]));
+    if (!target.hasMathLibrary && element.isF32() &&
+        getInfo(opcode).family == OpcodeFamily::Math)
+      return expandMathFunction(builder, opcode, operands);
     if (opcode == Opcode::Exp && element.isF32())
       return exp(operands[0]);
     if (opcode != Opcode::Mod && opcode != Opcode::FloorDiv)
       return {};
     // In f64 the quotient is exact for as long as the evaluator's is.
-    Expander wide(builder, builder.getF64Type());
+    Expander wide(builder, builder.getF64Type(), target);
     Value a = builder.cast(operands[0], wide.element),
           b = builder.cast(operands[1], wide.element);
     return builder.cast(
@@ -35,20 +40,9 @@ public:
   }
 
 private:
-  using enum Opcode;
-
-  Value get(Value value) { return value; }
-  Value get(double value) { return builder.constant(element, value); }
-  template <typename... Operands>
-  Value op(Opcode opcode, Operands... operands) {
-    return builder.apply(opcode, {get(operands)...});
-  }
-
   /// e^x = 2^n * 2^f, for a whole n near x * log2(e). n stays in the range of
   /// normal numbers; beyond it f grows, which gives subnormals, 0 and infinity.
   Value exp(Value x) {
-    if (!element.isF32())
-      return op(Exp, x);
     constexpr double High = float(std::numbers::log2e),
                      Low = std::numbers::log2e - High;
     // Adding this rounds to a whole number, and leaves n + 127 in the low bits.
@@ -66,7 +60,8 @@ private:
 
   /// By way of e^-|x|, which cannot overflow.
   Value sigmoid(Value x) {
-    Value small = exp(op(Neg, op(Abs, x)));
+    Value power = op(Neg, op(Abs, x));
+    Value small = element.isF32() ? expand(Exp, power) : op(Exp, power);
     return op(Div, op(Select, op(Lt, x, 0.0), small, 1.0), op(Add, small, 1.0));
   }
 
@@ -91,8 +86,7 @@ private:
               op(Select, op(Eq, quotient, 0.0), op(Trunc, plain), quotient));
   }
 
-  TileBuilder &builder;
-  Type element;
+  const TargetDescription &target;
 };
 } // namespace
 
@@ -101,25 +95,26 @@ static bool isSmallFloat(Type type) {
 }
 
 /// An f64 that rounds to a small float as the exact product or fma does.
-static Value multiplyWide(TileBuilder &builder, ValueRange operands) {
+static Value multiplyWide(TileBuilder &builder, ValueRange operands,
+                          const TargetDescription &target) {
   auto widen = [&](unsigned position) {
     return builder.cast(operands[position], builder.getF64Type());
   };
   Value product = builder.apply(Opcode::Mul, {widen(0), widen(1)});
   if (operands.size() == 2)
     return product;
-  const auto &target = TargetDescription::of(builder.getBlock()->getParentOp());
   return CastExpander(builder, target).addToOdd(product, widen(2));
 }
 
 /// Rounding twice is harmless here, as f32 has over twice the digits of these
-/// types. That does not hold for an fma, which targets have for 16 bits, nor
+/// types. That does not hold for an fma, which a GPU has for 16 bits, nor
 /// for a subnormal product of tf32.
-static void expand(ElementwiseOpInterface op) {
+static void expand(ElementwiseOpInterface op, const TargetDescription &target) {
   Type given = getElementType(op->getOperand(0).getType());
   Opcode opcode = op.getOpcode();
   bool isFma = opcode == Opcode::Fma;
-  if (!isa<FloatType>(given) || (isFma && (given.isF16() || given.isBF16())))
+  if (!isa<FloatType>(given) ||
+      (isFma && target.hasHalfArithmetic && (given.isF16() || given.isBF16())))
     return;
   TileBuilder builder(op);
   Type element = isSmallFloat(given) ? builder.getF32Type() : given;
@@ -129,8 +124,9 @@ static void expand(ElementwiseOpInterface op) {
       });
   bool needsF64 =
       isFma ? isSmallFloat(given) : opcode == Opcode::Mul && given.isTF32();
-  Value result = needsF64 ? multiplyWide(builder, operands)
-                          : Expander(builder, element).expand(opcode, operands);
+  Value result =
+      needsF64 ? multiplyWide(builder, operands, target)
+               : Expander(builder, element, target).expand(opcode, operands);
   if (!result && element == given)
     return;
   if (!result)
@@ -190,16 +186,16 @@ struct ExpandMathPass : KernelPass<impl::ExpandMathPassBase<ExpandMathPass>> {
   }
 
   LogicalResult runOnKernel(KernelOp kernel) override {
-    kernel.walk([](Operation *op) {
+    const TargetDescription &target = TargetDescription::of(kernel);
+    kernel.walk([&](Operation *op) {
       if (auto elementwise = dyn_cast<ElementwiseOpInterface>(op))
-        expand(elementwise);
+        expand(elementwise, target);
       else if (auto reduce = dyn_cast<ReduceOp>(op))
         expand(reduce);
       else if (auto dot = dyn_cast<DotOp>(op))
         expand(dot);
     });
     // The steps above add casts of their own.
-    const TargetDescription &target = TargetDescription::of(kernel);
     kernel.walk([&](CastOp op) { expand(op, target); });
     return success();
   }

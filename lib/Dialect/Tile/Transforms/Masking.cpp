@@ -4,6 +4,7 @@
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Remarks.h"
 
@@ -41,7 +42,20 @@ static void fillUnusedLanes(OpOperand &operand, ArrayRef<int64_t> axes,
         {mask, values, builder.constant(identity.getType(), identity)}));
 }
 
-static LogicalResult removePadding(KernelOp kernel) {
+LogicalResult verifyBoundedTiles(KernelOp kernel) {
+  Value unbounded;
+  forEachTile(kernel, [&](Value value, TileType tile) {
+    if (!unbounded && !countLanes(tile))
+      unbounded = value;
+  });
+  if (unbounded)
+    return emitError(unbounded.getLoc())
+           << "a thread's tile needs constant extents, found "
+           << quote(unbounded.getType());
+  return success();
+}
+
+static void removePadding(KernelOp kernel) {
   kernel.walk([&](Operation *op) {
     if (auto reduce = dyn_cast<ReduceOp>(op)) {
       fillUnusedLanes(reduce.getInputMutable(), reduce.getAxes(),
@@ -73,21 +87,13 @@ static LogicalResult removePadding(KernelOp kernel) {
     }
   });
 
-  Value unbounded;
   forEachTile(kernel, [&](Value value, TileType tile) {
-    if (!countLanes(tile))
-      unbounded = unbounded ? unbounded : value;
-    else if (!tile.isStatic())
+    if (!tile.isStatic())
       value.setType(TileType::get(tile.getContext(), tile.getElementType(),
                                   toExprs(tile.getContext(), getLanes(tile)),
                                   SmallVector<int64_t>(tile.getRank(), 0),
                                   tile.getLayout()));
   });
-  if (unbounded)
-    return emitError(unbounded.getLoc())
-           << "a thread's tile needs constant extents, found "
-           << quote(unbounded.getType());
-  return success();
 }
 
 /// Drops each condition of `op` that the facts and its other conditions imply.
@@ -129,8 +135,9 @@ struct MaskingPass : KernelPass<impl::MaskingPassBase<MaskingPass>> {
   }
 
   LogicalResult runOnKernel(KernelOp kernel) override {
-    if (failed(removePadding(kernel)))
+    if (failed(verifyBoundedTiles(kernel)))
       return failure();
+    removePadding(kernel);
     Facts facts(kernel);
     kernel.walk([&](IndexedOpInterface op) {
       if (op.getFirstCondition() < op.getExprsAttr().size())
@@ -139,6 +146,8 @@ struct MaskingPass : KernelPass<impl::MaskingPassBase<MaskingPass>> {
     foldOps(kernel);
     if (!kernel.isThreadLevel())
       splitInterior(kernel);
+    else if (TargetDescription::of(kernel).hasSIMD())
+      splitVectorLoops(kernel);
     return success();
   }
 };

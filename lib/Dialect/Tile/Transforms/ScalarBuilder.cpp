@@ -50,7 +50,7 @@ Value ScalarBuilder::apply(Opcode opcode, ArrayRef<Value> operands) {
 }
 
 Value ScalarBuilder::cast(Value value, Type type) {
-  if (value.getType() == type)
+  if (getElementType(value.getType()) == type)
     return value;
   return reuse(nullptr, type, value, [&] { return builder.cast(value, type); });
 }
@@ -76,6 +76,10 @@ Value ScalarBuilder::emitAtom(Expr atom) {
     return getNew(facts.getValue(atom));
   if (atom.is(ExprKind::Symbol))
     return atEntry(atom, [&] { return builder.index({{atom}, {}}); });
+  if (atom.is(ExprKind::Axis))
+    return atEntry(
+        TypeAttr::get(withElementType(vector, builder.getIndexType())),
+        [&] { return builder.index({{atom}, {}}, vector); });
 
   bool isNarrow = facts.fitsIn32Bits(atom);
   Type type = isNarrow ? Type(builder.getI32Type()) : builder.getIndexType();

@@ -42,7 +42,9 @@ public:
   /// A copy of `op`, which has no effects and one result, on these numbers.
   Value copy(Operation *op, ArrayRef<Value> operands);
 
-  /// `expr` has no axes. The result is an i32 if that is allowed and enough.
+  /// Makes d0 the lanes of this vector. Without one, expressions have no axes.
+  void setVector(TileType type) { vector = type; }
+  /// The result is an i32 if that is allowed and enough.
   Value emitIndex(Expr expr, bool mayNarrow = true);
   Value emitCondition(Expr condition);
   Value emitAdvance(Value pointer, Expr offset, bool mayNarrow);
@@ -60,6 +62,7 @@ private:
   Facts &facts;
   Block &entry;
   std::function<Value(Value)> getNew;
+  TileType vector;
   /// Each value with the number of its scope. Those of closed scopes stay, as
   /// removing them would cost a cache miss each.
   DenseMap<Key, std::pair<Value, unsigned>> emitted;

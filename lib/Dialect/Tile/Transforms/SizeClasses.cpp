@@ -38,6 +38,15 @@ static int64_t getHardLimit(const TargetDescription &target) {
   return 4 * target.maxTileElements;
 }
 
+int64_t getPreferredElements(KernelOp kernel) {
+  const TargetDescription &target = TargetDescription::of(kernel);
+  return kernel.walk([](DotOp) {
+                 return WalkResult::interrupt();
+               }).wasInterrupted()
+             ? target.preferredDotElements
+             : target.preferredTileElements;
+}
+
 bool needsTiling(Operation *op, TileType tile) {
   // Once its views are gone, a tile can no longer be looped over.
   auto kernel = op->getParentOfType<KernelOp>();

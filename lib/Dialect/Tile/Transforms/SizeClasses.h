@@ -7,6 +7,9 @@
 
 namespace tile {
 
+/// The elements of a tile that runs best in `kernel`.
+int64_t getPreferredElements(KernelOp kernel);
+
 class SizeClasses {
 public:
   SizeClasses(Facts &facts, const TargetDescription &target);

@@ -71,15 +71,16 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
     return false;
   });
   // Where no example tells, only a plain run of lanes is worth a guess.
-  if (unit == axes.end() || (!facts.getExample(shape[*unit]) &&
-                             !straight.contains({argument, *unit})))
+  const TargetDescription &target = TargetDescription::of(kernel);
+  if (unit == axes.end() || target.hasSIMD() ||
+      (!facts.getExample(shape[*unit]) &&
+       !straight.contains({argument, *unit})))
     return;
 
   int64_t bytes =
       NumberFormat::of(getElementType(argument.getType())).getBytes();
-  int64_t vectorBytes = TargetDescription::of(kernel).vectorBytes;
   strides[*unit] = shape[*unit];
-  for (int64_t width = vectorBytes / bytes; width > 1; width /= 2) {
+  for (int64_t width = target.vectorBytes / bytes; width > 1; width /= 2) {
     SmallVector<Expr> needed = {
         isMultiple(getAddressSymbol(context, name), width * bytes)};
     for (Expr count : strides)

@@ -144,8 +144,15 @@ static SmallVector<Value> emitIterations(TileBuilder &builder, ForOp loop,
 
 static void unroll(Decision decision) {
   ForOp loop = decision.loop;
-  // A declaration is one buffer, however often it runs.
-  loop.walk([&](DeclareOp declare) { declare->moveBefore(loop); });
+  // A declaration is one buffer, however often it runs. But each thread that
+  // shares in a parallel loop needs the registers of that loop to itself.
+  loop.walk([&](DeclareOp declare) {
+    auto outer = declare->getParentOfType<ForOp>();
+    while (outer != loop && !outer.isParallel())
+      outer = outer->getParentOfType<ForOp>();
+    if (outer == loop || declare.getSpace() != Space::Register)
+      declare->moveBefore(loop);
+  });
   TileBuilder builder(loop);
   Indexing bounds = Indexing::of(loop);
   if (decision.isFull) {

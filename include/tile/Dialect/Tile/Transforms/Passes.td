@@ -10,7 +10,7 @@ def SetTargetPass : Tile_Pass<"tile-set-target"> {
     Sets the module's `tile.target`. Without one, passes decide for `sm_90a`.
   }];
   let options = [Option<"target", "target", "std::string", [{"sm_90a"}],
-                        "sm_80, sm_86, sm_89, sm_90, sm_90a or npu">];
+                        "sm_80, sm_86, sm_89, sm_90, sm_90a, cpu, cpu128, cpu256, cpu512 or npu">];
 }
 
 def StructurePass : Tile_Pass<"tile-structure"> {
@@ -94,13 +94,26 @@ def MaterializeOffsetsPass : Tile_Pass<"tile-materialize-offsets"> {
   }];
 }
 
+def VectorizePass : Tile_Pass<"tile-vectorize"> {
+  let summary = "Turn tiles into loops over the vectors of a CPU";
+  let description = [{
+    Leaves thread-level kernels whose tiles are single vectors; a block-level
+    program gets one thread. Each store or reduction becomes a nest of loops,
+    which computes its operands as it goes, and neighbours of one shape share
+    a nest. A tile gets a buffer only if it is costly to compute again, or if
+    memory may change before its use. A dot keeps a block of its result in
+    registers. Only the order of reductions and dots changes.
+  }];
+}
+
 def MaskingPass : Tile_Pass<"tile-masking"> {
   let summary = "Keep masks only where a bound is not proven";
   let description = [{
     Turns padding into real lanes that accesses skip and that reductions and
     dots see as the identity. Removes each condition that the facts or the other
     conditions imply. Where only a tile at the edge needs its conditions, the
-    interior gets a copy of the code without them. Results do not change.
+    interior gets a copy of the code without them; on a CPU, a loop over vectors
+    becomes one over the interior and one over the edge. Results do not change.
   }];
 }
 
@@ -130,5 +143,15 @@ def ScalarizePass : Tile_Pass<"tile-scalarize"> {
     accesses, as wide as the facts allow. Index expressions become arithmetic,
     in 32 bits where that is proven safe. Only the order of reductions and dots
     changes.
+  }];
+}
+
+def ExpandIndicesPass : Tile_Pass<"tile-expand-indices"> {
+  let summary = "Turn the index expressions of vectors into arithmetic";
+  let description = [{
+    What `--tile-scalarize` does for indices, but the vectors stay whole. An
+    access is then a run, `%p[d0]`, or has a vector of offsets; its conditions
+    are its mask. Arithmetic leaves each loop that it does not depend on.
+    Results do not change.
   }];
 }

@@ -1,0 +1,26 @@
+// Compiles modules for this machine's CPU, and loads the code. Failures are
+// reported as diagnostics of the module's context.
+
+#pragma once
+
+#include "tile/Runtime/CPU/Kernel.h"
+#include "tile/Target/Image.h"
+
+namespace tile::cpu {
+
+enum class Format : uint8_t { LLVMIR, Object };
+
+/// Translates what `--convert-tile-to-cpu` leaves. The code is position
+/// independent, and needs only the C library and the compiler's own helpers.
+FailureOr<Image> translate(ModuleOp module, Format format);
+
+/// Runs the part of `--tile-to-cpu` that `module` still needs, and translates
+/// the result. The module is lowered in place, and loses its host functions.
+/// Defined with the pipelines.
+FailureOr<Image> compile(ModuleOp module, Format format);
+
+/// Links an object into this process, for as long as the kernel lives.
+runtime::Result<runtime::cpu::Kernel> load(StringRef object,
+                                           runtime::KernelPlan plan);
+
+} // namespace tile::cpu

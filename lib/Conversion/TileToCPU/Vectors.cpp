@@ -1,0 +1,177 @@
+// The tiles that --tile-vectorize leaves, as LLVM's vectors.
+
+#include "CPULowering.h"
+
+#include "tile/Analysis/Memory.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+
+Value CPULowering::mapLanes(ArrayRef<Value> vectors,
+                            function_ref<Value(ArrayRef<Value>)> emit) {
+  auto type = cast<VectorType>(vectors.front().getType());
+  Value results = emitAlloca(type, /*alignment=*/64);
+  Type i64 = b.getI64Type();
+  (void)emitCounted(
+      b.integer(i64, 0), b.integer(i64, type.getNumElements()),
+      [&](Value lane) {
+        Value result = emit(llvm::map_to_vector(vectors, [&](Value vector) {
+          return b.make<LLVM::ExtractElementOp>(vector, lane);
+        }));
+        LLVM::StoreOp::create(b, result,
+                              b.make<LLVM::GEPOp>(results.getType(),
+                                                  result.getType(), results,
+                                                  ValueRange(lane)));
+        return success();
+      });
+  return b.make<LLVM::LoadOp>(type, results, /*alignment=*/64U);
+}
+
+/// Each step combines two halves.
+LogicalResult CPULowering::lowerReduce(ReduceOp op) {
+  NumberFormat format = NumberFormat::of(op.getType());
+  if (isa<TileType>(op.getType()) || op.getMask() ||
+      op.getInput().getType().getElementType() != op.getType() ||
+      (format.isFloat() && !op.getType().isF32() && !op.getType().isF64()))
+    return emitUnlowered(op);
+  Value vector = lookup(op.getInput());
+  for (auto half = int32_t(*countLanes(op.getInput().getType()) / 2); half;
+       half /= 2) {
+    Values halves =
+        llvm::map_to_vector<4>(ArrayRef{0, half}, [&](int32_t first) {
+          return b.make<LLVM::ShuffleVectorOp>(
+              vector, vector, llvm::to_vector(llvm::seq(first, first + half)));
+        });
+    vector = format.isFloat()
+                 ? emitFloatOp(b, op.getOpcode(), halves)
+                 : emitIntegerOp(b, op.getOpcode(), format.isSigned(), halves);
+  }
+  return define(op.getResult(),
+                b.make<LLVM::ExtractElementOp>(vector, b.i32(0)));
+}
+
+LogicalResult CPULowering::lowerShuffle(GatherOp op) {
+  SmallVector<Expr> exprs = op.getExprList();
+  if (op.getType() != op.getInput().getType() || !op.getIndices().empty() ||
+      llvm::any_of(exprs, [](Expr e) { return e.contains(ExprKind::Symbol); }))
+    return emitUnlowered(op);
+  GatherOp::requireInside(exprs, getShape(op.getType()));
+  auto count = int32_t(*countLanes(op.getType()));
+  auto picks = llvm::map_to_vector(llvm::seq(count), [&](int32_t lane) {
+    auto evaluate = [&](Expr expr) {
+      return expr.evaluate([&](Expr) { return lane; });
+    };
+    return llvm::all_of(
+               llvm::drop_begin(exprs),
+               [&](Expr condition) { return evaluate(condition) >= 0; })
+               ? int32_t(evaluate(exprs.front()))
+               : count + lane;
+  });
+  Value input = lookup(op.getInput());
+  Value other = op.getOther() ? lookupLanes(op.getOther(), op.getType())
+                              : b.make<LLVM::ZeroOp>(input.getType());
+  return define(op.getResult(),
+                b.make<LLVM::ShuffleVectorOp>(input, other, picks));
+}
+
+Value CPULowering::getAddresses(IndexedOpInterface op) {
+  SmallVector<Expr> exprs = op.getExprList();
+  TypedValue<PointerType> base = getPointer(op);
+  if (exprs.size() > 1 || isPackedPointer(base.getType()))
+    return {};
+  NumberFormat format = NumberFormat::of(getElementType(base.getType()));
+  Expr offset = exprs.front();
+  if (std::optional<int64_t> start =
+          (offset - Expr::getAxis(op.getContext(), 0)).asConstant())
+    return b.offset(lookup(base),
+                    int64_t(uint64_t(*start) * format.getBytes()));
+  if (!offset.is(ExprKind::Variable))
+    return {};
+  Value offsets = lookupLanes(op.getIndices().front(), op.getLaneType());
+  return b.make<LLVM::GEPOp>(b.shapedLike(offsets, b.getPointerType()),
+                             b.getMemoryType(format), lookup(base),
+                             ValueRange(offsets));
+}
+
+/// A lane that a mask turns off touches no memory, and does not fault.
+LogicalResult CPULowering::lowerRead(ReadOp op) {
+  Value addresses = getAddresses(op);
+  if (!addresses)
+    return emitUnlowered(op);
+  NumberFormat format = NumberFormat::of(getElementType(op.getType()));
+  auto type =
+      VectorType::get(*countLanes(op.getType()), b.getMemoryType(format));
+  bool isRun = !isa<VectorType>(addresses.getType());
+  unsigned alignment = format.getBytes();
+  Value loaded;
+  if (isRun && !op.getMask()) {
+    loaded = b.make<LLVM::LoadOp>(type, addresses, alignment);
+  } else {
+    Value mask = lookupMask(op.getMask(), op.getType());
+    Value other = op.getOther()
+                      ? b.toMemory(lookupLanes(op.getOther(), op.getType()))
+                      : b.make<LLVM::ZeroOp>(type);
+    loaded = isRun ? b.make<LLVM::MaskedLoadOp>(type, addresses, mask, other,
+                                                alignment)
+                   : b.make<LLVM::masked_gather>(type, addresses, mask,
+                                                 ValueRange(other), alignment);
+  }
+  return define(op.getResult(), b.fromMemory(loaded, format));
+}
+
+LogicalResult CPULowering::lowerWrite(WriteOp op) {
+  Value addresses = getAddresses(op);
+  if (!addresses)
+    return emitUnlowered(op);
+  Value values = b.toMemory(lookup(op.getValue()));
+  unsigned alignment = getWidth(values) / 8;
+  if (isa<VectorType>(addresses.getType()))
+    LLVM::masked_scatter::create(b, values, addresses,
+                                 lookupMask(op.getMask(), op.getLaneType()),
+                                 alignment);
+  else if (op.getMask())
+    LLVM::MaskedStoreOp::create(b, values, addresses,
+                                lookupMask(op.getMask(), op.getLaneType()),
+                                alignment);
+  else
+    LLVM::StoreOp::create(b, values, addresses, alignment);
+  return success();
+}
+
+LogicalResult CPULowering::lowerVectorOp(Operation *op) {
+  for (Type type : op->getResultTypes())
+    if (auto tile = dyn_cast<TileType>(type);
+        tile && (tile.getRank() > 1 || !tile.isStatic() ||
+                 !llvm::isPowerOf2_64(*countLanes(tile))))
+      return emitUnlowered(op);
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ElementwiseOpInterface, CastOp, BitcastOp, ForOp, WhileOp, IfOp,
+            AssertOp>([&](auto known) { return lower(known); })
+      .Case([&](ConstantOp constant) {
+        return define(
+            constant.getResult(),
+            b.splat(emitConstant(constant), convert(constant.getType())));
+      })
+      .Case([&](BroadcastOp splat) -> LogicalResult {
+        if (isa<TileType>(splat.getInput().getType()))
+          return emitUnlowered(op);
+        return define(splat.getResult(),
+                      lookupLanes(splat.getInput(), splat.getType()));
+      })
+      .Case([&](IndexOp index) -> LogicalResult {
+        if (!index.getExpr().is(ExprKind::Axis))
+          return emitUnlowered(op);
+        auto lanes = llvm::to_vector(llvm::seq(*countLanes(index.getType())));
+        return define(index.getResult(),
+                      b.make<LLVM::ConstantOp>(convert(index.getType()),
+                                               b.getI64VectorAttr(lanes)));
+      })
+      .Case([&](ReduceOp reduce) { return lowerReduce(reduce); })
+      .Case([&](GatherOp gather) { return lowerShuffle(gather); })
+      .Case([&](ReadOp read) { return lowerRead(read); })
+      .Case([&](WriteOp write) { return lowerWrite(write); })
+      .Default(emitUnknown);
+}
+
+} // namespace tile

@@ -1,0 +1,253 @@
+// Which tasks can share loops, and the loops themselves.
+
+#include "LoopNest.h"
+
+namespace tile::simd {
+
+/// Each pair of accesses in a nest is compared, so their number is bounded.
+constexpr size_t MaxAccesses = 64;
+
+/// Lanes of these must act in the order of their ops.
+static bool runsAlone(const Task &task) {
+  return task.op && (needsScalars(task.op) || isa<AssertOp>(task.op));
+}
+
+LoopNest::LoopNest(Storage &storage, Type lanes, Order order, const Task &first)
+    : storage(storage), type(lanes), order(std::move(order)),
+      loc(storage.builder.getLoc()) {
+  add(first, getFootprint(first));
+}
+
+void LoopNest::Footprint::add(const Footprint &other) {
+  values.insert_range(other.values);
+  accesses.append(other.accesses);
+  cost += other.cost;
+  bytes = std::max(bytes, other.bytes);
+}
+
+void LoopNest::addOp(Footprint &found, Operation *op, bool isInStep) const {
+  found.cost += storage.placement.getCost(op);
+  if (isa<ReadOp, WriteOp>(op))
+    found.accesses.emplace_back(op, isInStep);
+  for (OpOperand &operand : op->getOpOperands())
+    addValue(found, operand.get(),
+             isInStep && !(isa<BroadcastOp, GatherOp>(op) &&
+                           operand.getOperandNumber() == 0));
+}
+
+void LoopNest::addValue(Footprint &found, Value value, bool isInStep) const {
+  if (!found.values.insert({value, isInStep}) ||
+      !isa<TileType>(value.getType()))
+    return;
+  // Index expressions mostly dissolve into addresses.
+  if (!value.getDefiningOp<IndexOp>())
+    found.bytes = std::max<int64_t>(
+        found.bytes,
+        NumberFormat::of(getElementType(value.getType())).getBytes());
+  if (!storage.buffers.contains(value))
+    addOp(found, value.getDefiningOp(), isInStep);
+}
+
+LoopNest::Footprint LoopNest::getFootprint(const Task &task) const {
+  Footprint found;
+  if (task.op)
+    addOp(found, task.op, /*isInStep=*/true);
+  else
+    addValue(found, task.value, /*isInStep=*/true);
+  return found;
+}
+
+void LoopNest::add(const Task &task, const Footprint &added) {
+  tasks.push_back(task);
+  footprint.add(added);
+  if (task.op)
+    results.insert_range(task.op->getResults());
+  if (isa_and_present<ReduceOp>(task.op))
+    reductions.push_back(task);
+}
+
+bool LoopNest::conflicts(const Footprint &added) const {
+  for (auto [value, isInStep] : added.values)
+    if (defines(value) && (!isInStep || value.getDefiningOp<ReduceOp>()))
+      return true;
+  if (footprint.accesses.size() + added.accesses.size() > MaxAccesses)
+    return true;
+  Placement &placement = storage.placement;
+  for (auto [a, isAInStep] : footprint.accesses)
+    for (auto [b, isBInStep] : added.accesses)
+      if ((isStore(a) || isStore(b)) &&
+          !(isAInStep && isBInStep && placement.areInStep(a, b)) &&
+          !placement.areDistinct(a, b))
+        return true;
+  return false;
+}
+
+bool LoopNest::tryAdd(Type lanes, const Order &wanted, const Task &task) {
+  auto reduce = dyn_cast_if_present<ReduceOp>(task.op);
+  if (getShape(lanes) != getShape(type) || wanted != order || runsAlone(task) ||
+      runsAlone(tasks.front()) ||
+      (reduce && !reductions.empty() &&
+       reduce.getAxes() != cast<ReduceOp>(reductions.front().op).getAxes()))
+    return false;
+  Footprint added = getFootprint(task);
+  if (conflicts(added))
+    return false;
+  add(task, added);
+  return true;
+}
+
+/// Several registers make one vector where the work on each is little. That
+/// saves on the loop, and gives a reduction several chains to overlap.
+int64_t LoopNest::chooseWidth() const {
+  if (tasks.front().op && needsScalars(tasks.front().op))
+    return 1;
+  int64_t registers = footprint.cost <= 8 && reductions.size() == 1 ? 4
+                      : footprint.cost < 16 * 3                     ? 2
+                                                                    : 1;
+  return std::min<int64_t>(
+      registers * storage.target.vectorBytes / footprint.bytes,
+      llvm::PowerOf2Ceil(getLanes(type)[order.vectorAxis]));
+}
+
+/// Reductions run in registers through the innermost loops over their axes. If
+/// other such loops lie outside those, the result's buffer carries them on.
+class NestEmitter {
+public:
+  explicit NestEmitter(LoopNest &nest)
+      : nest(nest), builder(nest.storage.builder), width(nest.chooseWidth()),
+        lanes(nest.storage, width), shape(getShape(nest.type)),
+        at(shape.size(), builder.expr(0)) {
+    axes = llvm::filter_to_vector(
+        nest.order.axes, [&](int64_t axis) { return !shape[axis].is(1); });
+    firstInner = axes.size();
+    while (firstInner && isReduced(axes[firstInner - 1]))
+      --firstInner;
+    resumes = llvm::any_of(ArrayRef(axes).take_front(firstInner),
+                           [&](int64_t axis) { return isReduced(axis); });
+    foldsLanes = width > 1 && isReduced(nest.order.vectorAxis);
+  }
+
+  void run() {
+    if (resumes)
+      for (const Task &task : nest.reductions)
+        LoopNest(nest.storage, task.op->getResult(0).getType(),
+                 task.buffer.order, {nullptr, getIdentity(task), task.buffer})
+            .emit();
+    emitLevel(0, {});
+  }
+
+private:
+  bool isReduced(int64_t axis) const {
+    return !nest.reductions.empty() &&
+           llvm::is_contained(
+               cast<ReduceOp>(nest.reductions.front().op).getAxes(), axis);
+  }
+
+  Value getIdentity(const Task &task) {
+    TypedAttr identity = cast<ReduceOp>(task.op).getIdentity();
+    return builder.constant(identity.getType(), identity);
+  }
+
+  Position getResultPosition(ReduceOp op) {
+    return llvm::map_to_vector(op.getInputAxes(), [&](int64_t axis) {
+      return axis < 0 ? builder.expr(0) : at[axis];
+    });
+  }
+
+  Values emitLevel(size_t level, ValueRange totals) {
+    if (level != firstInner)
+      return emitLoop(level, totals);
+    Values inits = llvm::map_to_vector(nest.reductions, [&](const Task &task) {
+      Value init = resumes && !foldsLanes
+                       ? lanes.read(task.buffer,
+                                    getResultPosition(cast<ReduceOp>(task.op)))
+                       : getIdentity(task);
+      return width == 1
+                 ? init
+                 : builder.splat(init, lanes.getVectorType(
+                                           getElementType(init.getType())));
+    });
+    for (auto [task, total] :
+         llvm::zip_equal(nest.reductions, emitLoop(level, inits)))
+      finish(task, total);
+    return {};
+  }
+
+  Values emitLoop(size_t level, ValueRange totals) {
+    if (level == axes.size())
+      return emitTasks(totals);
+    int64_t axis = axes[level];
+    bool isVector = axis == nest.order.vectorAxis;
+    return lanes.loop(builder.expr(0), shape[axis], isVector ? width : 1,
+                      totals, [&](Expr start, ValueRange carried) {
+                        at[axis] = isVector ? lanes.getLanes(start, shape[axis])
+                                            : start;
+                        return emitLevel(level + 1, carried);
+                      });
+  }
+
+  Values emitTasks(ValueRange totals) {
+    Values next;
+    for (const Task &task : nest.tasks) {
+      if (isa_and_present<ReduceOp>(task.op)) {
+        next.push_back(accumulate(task, totals[next.size()]));
+        continue;
+      }
+      Value result =
+          task.op ? lanes.compute(task.op, at) : lanes.get(task.value, at);
+      if (task.buffer.pointer)
+        lanes.write(result, task.buffer, at);
+    }
+    return next;
+  }
+
+  Value accumulate(const Task &task, Value total) {
+    auto op = cast<ReduceOp>(task.op);
+    Value values = lanes.get(op.getInput(), at);
+    Value mask = lanes.get(op.getMask(), at);
+    if (foldsLanes)
+      mask = builder.both(mask, lanes.getExisting());
+    if (mask)
+      values = builder.apply(Opcode::Select, {mask, values, getIdentity(task)});
+    return builder.apply(op.getOpcode(), {total, values});
+  }
+
+  void finish(const Task &task, Value total) {
+    auto op = cast<ReduceOp>(task.op);
+    Position place = getResultPosition(op);
+    if (foldsLanes) {
+      Type vector = lanes.getVectorType(getElementType(op.getType()));
+      total = ReduceOp::create(builder, op.getCombiner(),
+                               builder.splat(total, vector),
+                               ArrayRef<int64_t>(0), /*keep=*/false);
+      if (resumes)
+        total = builder.apply(op.getOpcode(),
+                              {lanes.read(task.buffer, place), total});
+    }
+    if (task.buffer.pointer)
+      lanes.write(total, task.buffer, place);
+    else
+      nest.storage.scalars.map(op.getResult(), total);
+  }
+
+  LoopNest &nest;
+  TileBuilder &builder;
+  int64_t width;
+  LaneEmitter lanes;
+  ArrayRef<Expr> shape;
+  Position at;
+  /// Those that need a loop.
+  SmallVector<int64_t> axes;
+  /// The position in `axes` from which all are reduced.
+  size_t firstInner;
+  bool resumes, foldsLanes;
+};
+
+void LoopNest::emit() {
+  Location outer = storage.builder.getLoc();
+  storage.builder.setLoc(loc);
+  NestEmitter(*this).run();
+  storage.builder.setLoc(outer);
+}
+
+} // namespace tile::simd

@@ -1,0 +1,127 @@
+// Spreads the programs of a launch over threads, each with memory of its own.
+
+#include "tile/Runtime/CPU/Kernel.h"
+
+#include "Program.h"
+
+#include <cstdlib>
+
+using namespace tile::runtime;
+using namespace tile::runtime::cpu;
+
+static constexpr int64_t MaxScratchBytes = int64_t(1) << 32;
+
+static size_t alignScratch(size_t bytes) {
+  return (bytes + ScratchAlignment - 1) / ScratchAlignment * ScratchAlignment;
+}
+
+/// Gives `invocation` this thread's memory, which is kept between launches.
+static bool attachScratch(Invocation &invocation) {
+  thread_local std::unique_ptr<void, decltype(&std::free)> memory(nullptr,
+                                                                  &std::free);
+  thread_local size_t capacity = 0;
+  if (size_t bytes = invocation.sharedBytes + invocation.frameBytes;
+      bytes > capacity) {
+    memory.reset();
+    memory.reset(std::aligned_alloc(ScratchAlignment, bytes));
+    capacity = memory ? bytes : 0;
+    if (!memory)
+      return false;
+  }
+  invocation.shared = static_cast<std::byte *>(memory.get());
+  invocation.frame = invocation.shared + invocation.sharedBytes;
+  return true;
+}
+
+/// The caller's own memory is already large enough, so it stays where it is. A
+/// worker that gets none leaves the work to the others.
+static void runLoop(const Invocation *outer, LoopBody body,
+                    const void *captures, int64_t count, int64_t maxThreads,
+                    Pace *pace) {
+  shareWork(count, maxThreads, *pace, [&](Share &share) {
+    Invocation invocation = *outer;
+    if (attachScratch(invocation))
+      for (int64_t first = 0, end = 0; share.claim(first, end);)
+        body(captures, &invocation, first, end);
+  });
+}
+
+/// The product of sizes that are not negative; nothing if it is over `limit`.
+static std::optional<int64_t> getVolume(const Dim3 &sizes, int64_t limit) {
+  int64_t volume = std::ranges::min(sizes) > 0;
+  for (int64_t size : sizes)
+    if (__builtin_mul_overflow(volume, size, &volume) || volume > limit)
+      return std::nullopt;
+  return volume;
+}
+
+/// How long it would take just to stream the views from memory.
+static float guessNanos(Arguments arguments) {
+  constexpr float BytesPerNano = 20;
+  float bytes = 0;
+  for (const Argument &argument : arguments)
+    if (const auto *view = std::get_if<View>(&argument))
+      bytes += float(view->getByteRange().value_or(ByteRange()).size());
+  return bytes / BytesPerNano;
+}
+
+Status Kernel::launchBound(Arguments arguments, const Slots &slots,
+                           const std::optional<Geometry> &requested) const {
+  Result<Geometry> geometry = plan.getGeometry(slots, requested);
+  TILE_RETURN_IF_FAILED(geometry.getStatus());
+  auto refuse = [&](const auto &...parts) {
+    return Status::error("cannot launch '", plan.entry, "': ", parts...);
+  };
+  const Dim3 &grid = geometry->grid;
+  std::optional<int64_t> programs = getVolume(grid, INT64_MAX),
+                         threads = getVolume(geometry->block, MaxThreads);
+  if (!programs)
+    return refuse("the grid is over the limit of ", INT64_MAX, " programs");
+  if (!threads)
+    return refuse("the block is over the limit of ", MaxThreads, " threads");
+  int64_t frameBytes = plan.threadBytes * (plan.pauses ? *threads : 1);
+  if (geometry->sharedBytes > MaxScratchBytes - frameBytes)
+    return refuse("the buffers of a program are over the limit of ",
+                  MaxScratchBytes, " bytes");
+  Invocation common = {.program = {},
+                       .thread = {},
+                       .block = geometry->block,
+                       .shared = nullptr,
+                       .frame = nullptr,
+                       .runLoop = runLoop,
+                       .sharedBytes = alignScratch(geometry->sharedBytes),
+                       .frameBytes = alignScratch(frameBytes)};
+  if (!attachScratch(common))
+    return refuse("no memory for the ", common.sharedBytes + common.frameBytes,
+                  " bytes of its buffers");
+
+  int64_t failure = 0;
+  LaunchValues values{arguments, slots, grid, {}, &failure, /*failureBase=*/1};
+  // Kept between launches, so that a warm one allocates nothing.
+  thread_local std::vector<const void *> located;
+  located.clear();
+  for (MachineParameter parameter : plan.parameters)
+    located.push_back(values.locate(parameter));
+
+  if (*programs > 1 && pace->load(std::memory_order_relaxed) == 0)
+    pace->store(guessNanos(arguments) / float(*programs),
+                std::memory_order_relaxed);
+  shareWork(*programs, 0, *pace,
+            [&, parameters = located.data()](Share &share) {
+              Invocation invocation = common;
+              if (!attachScratch(invocation))
+                return;
+              for (int64_t first = 0, end = 0; share.claim(first, end);)
+                for (invocation.program = unravel(first, grid); first < end;
+                     ++first) {
+                  if (plan.pauses)
+                    interleaveThreads(entry, parameters, invocation,
+                                      plan.threadBytes);
+                  else
+                    runThreads(entry, parameters, invocation);
+                  step(invocation.program, grid);
+                }
+            });
+  return failure ? Status::error(plan.failures[failure - 1])
+                 : Status::success();
+}
