@@ -81,3 +81,17 @@ def test_too_large_a_tile_lists_each_buffer():
         Program(source, target="interpreter").translate("ptx")
     for line in (4, 5):
         error.match(rf":{line}:\d+: note: this buffer takes 131072 bytes")
+
+
+def test_a_chosen_block_shrinks_to_fit_shared_memory(stage):
+    source = """
+    tile.kernel @k(%y: view<i64>) meta [ROWS] threads [1] {
+      %stage = tile.declare shared : view<index[ROWS, 256]>
+      %rows = tile.index ROWS
+      tile.buffer_store %rows, %stage[ROWS - 1, 255]
+      %v = tile.buffer_load %stage[ROWS - 1, 255]
+      tile.store %v, %y
+    }"""
+    y = np.zeros((), np.int64)
+    stage.run(source, y)
+    assert y == 64

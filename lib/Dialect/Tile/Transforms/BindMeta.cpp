@@ -32,7 +32,21 @@ static SmallVector<double> estimateLanes(ArrayRef<ArrayRef<Expr>> shapes,
   });
 }
 
-/// Doubles the smallest symbol for as long as no tile grows past `budget`.
+/// The bytes of the shared buffers whose sizes `binding` makes constant.
+static double countSharedBytes(ArrayRef<ViewType> buffers,
+                               const SymbolMap &binding) {
+  double total = 0;
+  for (ViewType buffer : buffers) {
+    double bytes = NumberFormat::of(buffer.getElementType()).getBytes();
+    for (Expr size : buffer.getShape())
+      bytes *= double(replaceSymbols(size, binding).asConstant().value_or(0));
+    total += std::ceil(bytes / DeclareOp::Alignment) * DeclareOp::Alignment;
+  }
+  return total;
+}
+
+/// Doubles the smallest symbol for as long as no tile grows past `budget`, and
+/// the shared buffers fit.
 static SymbolMap chooseBinding(KernelOp kernel, ArrayRef<MetaAttr> metas,
                                double budget) {
   MLIRContext *context = kernel.getContext();
@@ -41,6 +55,13 @@ static SymbolMap chooseBinding(KernelOp kernel, ArrayRef<MetaAttr> metas,
               [&](Value, TileType tile) { shapes.insert(tile.getShape()); });
   kernel.walk([&](StoreOp store) {
     shapes.insert(store.getView().getType().getShape());
+  });
+  SmallVector<ViewType> buffers;
+  kernel.walk([&](DeclareOp buffer) {
+    if (buffer.getSpace() == Space::Shared)
+      buffers.push_back(buffer.getType());
+    else if (buffer.getSpace() == Space::Register)
+      shapes.insert(buffer.getType().getShape());
   });
 
   SymbolMap binding;
@@ -69,6 +90,9 @@ static SymbolMap chooseBinding(KernelOp kernel, ArrayRef<MetaAttr> metas,
          llvm::zip_equal(estimateLanes(shapes.getArrayRef(), binding, facts),
                          estimateLanes(shapes.getArrayRef(), trial, facts)))
       fits &= after <= std::max(before, budget);
+    fits &= countSharedBytes(buffers, trial) <=
+            std::max(countSharedBytes(buffers, binding),
+                     double(TargetDescription::of(kernel).sharedBytes));
     if (fits)
       binding = trial;
     else
