@@ -4,6 +4,7 @@ project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 option(TILE_WERROR "Treat compiler warnings as errors" OFF)
 option(TILE_ASSERTIONS "Keep assertions in optimized builds" ON)
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILE_BUILD_PYTHON "Build the package tilec, which needs nanobind" OFF)
 set(TILE_CUDA_ROOT "" CACHE PATH "A folder with bin/ptxas and nvvm/libdevice")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,6 +30,10 @@ add_subdirectory(include/tile)
 add_subdirectory(lib)
 add_subdirectory(tools)
 include(cmake/Install.cmake)
+
+if(TILE_BUILD_PYTHON)
+  add_subdirectory(python-bindings)
+endif()
 
 if(TILE_BUILD_TESTS)
   enable_testing()

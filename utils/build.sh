@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 install_system_packages() {
   local package missing=() as_root=()
   local packages=(clang-22 lld-22 clang-format-22 clang-tidy-22 cmake ninja-build ccache git
-    libzstd-dev zlib1g-dev libgtest-dev python3-venv)
+    libzstd-dev zlib1g-dev libgtest-dev python3-dev python3-venv)
   [[ -n ${MLIR_DIR:-} ]] || packages+=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 
   # Elsewhere the user provides these, and CMake names any that is absent.
@@ -66,7 +66,8 @@ install_python_packages
 find_or_install_cuda
 
 options=(-DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
-  "-DTILE_CUDA_ROOT=$TILE_CUDA_ROOT")
+  "-DTILE_CUDA_ROOT=$TILE_CUDA_ROOT" -DTILE_BUILD_PYTHON=ON
+  "-DPython_EXECUTABLE=$PWD/build/venv/bin/python")
 [[ -z ${MLIR_DIR:-} ]] || options+=("-DMLIR_DIR=$MLIR_DIR")
 [[ ${CI:-} != true ]] || options+=(-DTILE_WERROR=ON)
 cmake -G Ninja -B build "${options[@]}" "$@"

@@ -19,7 +19,7 @@ check() {
 }
 
 mapfile -d '' c_files < <(sources '*.c' '*.cpp' '*.h')
-mapfile -d '' typed_python_files < <(sources '*.py' ':!test')
+mapfile -d '' typed_python_files < <(sources '*.py' ':!test' ':!python-bindings')
 if ((${#c_files[@]} == 0)); then
   echo "error: found no sources; linting needs a git checkout" >&2
   exit 1
@@ -29,6 +29,8 @@ check clang-format clang-format-22 --dry-run --Werror "${c_files[@]}"
 check "ruff format" build/venv/bin/ruff format --check --quiet
 check "ruff check" build/venv/bin/ruff check --quiet
 check mypy build/venv/bin/mypy --cache-dir build/mypy "${typed_python_files[@]}"
+# The built package is these same sources, beside the stub of their C++ module.
+check "mypy on tilec" build/venv/bin/mypy --cache-dir build/mypy -p tilec
 check clang-tidy build/venv/bin/python utils/run_clang_tidy.py
 
 if ((${#failed[@]})); then

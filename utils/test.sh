@@ -7,3 +7,4 @@ utils/build.sh
 ctest --test-dir build --output-on-failure
 cmake --build build --target check-tile-lit
 build/venv/bin/python -m pytest -q test/EndToEnd
+build/venv/bin/python -m pytest -q test/Python

@@ -8,29 +8,40 @@
 using namespace tile::runtime;
 using namespace tile::runtime::cuda;
 
+static Status checkOpening(Code code) {
+  return Driver::get().check(code, "open the GPU");
+}
+
 Result<Device> Device::open() {
+  void *context = getCurrentContext();
+  if (!context)
+    return openPrimary(0);
+  int handle = 0;
+  TILE_RETURN_IF_FAILED(checkOpening(Driver::get().ctxGetDevice(&handle)));
+  return describe(context, handle);
+}
+
+Result<Device> Device::openPrimary(int ordinal) {
   TILE_RETURN_IF_FAILED(Driver::load().getStatus());
   const Driver &driver = Driver::get();
-  auto check = [&](Code code) { return driver.check(code, "open the GPU"); };
-
-  Device device;
+  void *context = nullptr;
   int handle = 0;
-  TILE_RETURN_IF_FAILED(check(driver.ctxGetCurrent(&device.context)));
-  if (device.context) {
-    TILE_RETURN_IF_FAILED(check(driver.ctxGetDevice(&handle)));
-  } else {
-    TILE_RETURN_IF_FAILED(check(driver.deviceGet(&handle, 0)));
-    TILE_RETURN_IF_FAILED(
-        check(driver.devicePrimaryCtxRetain(&device.context, handle)));
-  }
+  TILE_RETURN_IF_FAILED(checkOpening(driver.deviceGet(&handle, ordinal)));
+  TILE_RETURN_IF_FAILED(
+      checkOpening(driver.devicePrimaryCtxRetain(&context, handle)));
+  return describe(context, handle);
+}
 
+Result<Device> Device::describe(void *context, int handle) {
+  Device device;
+  device.context = context;
   using enum DeviceAttribute;
   for (auto [value, attribute] :
        {std::pair(&device.major, ComputeCapabilityMajor),
         std::pair(&device.minor, ComputeCapabilityMinor),
         std::pair(&device.maxSharedBytes, MaxSharedBytesPerBlockOptIn)})
-    TILE_RETURN_IF_FAILED(
-        check(driver.deviceGetAttribute(value, attribute, handle)));
+    TILE_RETURN_IF_FAILED(checkOpening(
+        Driver::get().deviceGetAttribute(value, attribute, handle)));
   return device;
 }
 
@@ -51,6 +62,14 @@ Status Device::synchronize(Stream stream) const {
   ContextScope scope(*this);
   TILE_RETURN_IF_FAILED(driver.check(driver.streamSynchronize(stream),
                                      "finish the work on the GPU"));
+  return FailureLog::of(*this)->take();
+}
+
+Status Device::synchronizeAll() const {
+  const Driver &driver = Driver::get();
+  ContextScope scope(*this);
+  TILE_RETURN_IF_FAILED(
+      driver.check(driver.ctxSynchronize(), "finish the work on the GPU"));
   return FailureLog::of(*this)->take();
 }
 
@@ -95,6 +114,14 @@ Status Device::copyToDevice(void *device, const void *host,
   // A copy from pageable memory can return early, and a non-blocking stream
   // would not wait for it.
   return synchronize();
+}
+
+Status Device::copyOnDevice(void *to, const void *from, size_t bytes,
+                            Stream stream) const {
+  const Driver &driver = Driver::get();
+  ContextScope scope(*this);
+  return driver.check(driver.memcpyDtoDAsync(to, from, bytes, stream),
+                      "copy on the GPU");
 }
 
 Status Device::copyToHost(void *host, const void *device, size_t bytes) const {

@@ -30,6 +30,7 @@ static Result<Driver> loadDriver() {
   find(driver.ctxGetDevice, "cuCtxGetDevice");
   find(driver.ctxPushCurrent, "cuCtxPushCurrent_v2");
   find(driver.ctxPopCurrent, "cuCtxPopCurrent_v2");
+  find(driver.ctxSynchronize, "cuCtxSynchronize");
   find(driver.moduleLoadDataEx, "cuModuleLoadDataEx");
   find(driver.moduleUnload, "cuModuleUnload");
   find(driver.moduleGetFunction, "cuModuleGetFunction");
@@ -52,6 +53,7 @@ static Result<Driver> loadDriver() {
   find(driver.memFreeHost, "cuMemFreeHost");
   find(driver.memcpyHtoD, "cuMemcpyHtoD_v2");
   find(driver.memcpyDtoH, "cuMemcpyDtoH_v2");
+  find(driver.memcpyDtoDAsync, "cuMemcpyDtoDAsync_v2");
   if (missing)
     return Status::error("no CUDA GPU is available: the driver is too old to "
                          "have ",

@@ -79,6 +79,7 @@ struct Driver {
   Code (*ctxGetDevice)(int *device);
   Code (*ctxPushCurrent)(void *context);
   Code (*ctxPopCurrent)(void **context);
+  Code (*ctxSynchronize)();
 
   Code (*moduleLoadDataEx)(void **module, const void *image, unsigned count,
                            JITOption *options, void **values);
@@ -107,19 +108,7 @@ struct Driver {
   Code (*memFreeHost)(void *host);
   Code (*memcpyHtoD)(void *device, const void *host, size_t bytes);
   Code (*memcpyDtoH)(void *host, const void *device, size_t bytes);
-};
-
-/// Makes a device's context current for a scope. If that fails, so does the
-/// next driver call, which then reports it.
-class ContextScope {
-public:
-  explicit ContextScope(const Device &device);
-  ContextScope(const ContextScope &) = delete;
-  ContextScope &operator=(const ContextScope &) = delete;
-  ~ContextScope();
-
-private:
-  bool wasPushed = false;
+  Code (*memcpyDtoDAsync)(void *to, const void *from, size_t bytes, Stream);
 };
 
 /// Takes ownership of `handle`, which `release` frees in the device's context.

@@ -11,6 +11,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include <dlfcn.h>
+
 namespace tile::ptx {
 
 namespace fs = llvm::sys::fs;
@@ -24,6 +26,12 @@ static SmallVector<std::string> getRoots() {
   SmallVector<std::string> roots;
   if (StringRef configured = TILE_CUDA_ROOT; !configured.empty())
     roots.emplace_back(configured);
+  // NVIDIA's wheels, if this library is in tilec/lib/ of a folder of packages.
+  if (Dl_info library; dladdr(reinterpret_cast<void *>(&getRoots), &library))
+    if (std::string wheels =
+            (path::parent_path(library.dli_fname) + "/../../nvidia/cu13").str();
+        fs::exists(wheels))
+      roots.push_back(wheels);
   SmallString<128> real;
   if (auto ptxas = llvm::sys::findProgramByName("ptxas");
       ptxas && !fs::real_path(*ptxas, real))

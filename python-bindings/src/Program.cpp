@@ -1,0 +1,131 @@
+// The JIT: creating and translating programs, and where their launches go.
+
+#include "Program.h"
+
+#include <nanobind/stl/map.h>
+
+namespace tile::python {
+
+using namespace runtime;
+
+/// The GPUs that launches have used, by number. The GIL is the lock.
+static std::vector<std::optional<cuda::Device>> &getDevices() {
+  static auto &devices = *new std::vector<std::optional<cuda::Device>>();
+  return devices;
+}
+
+static const cuda::Device &openDevice(unsigned ordinal) {
+  auto &devices = getDevices();
+  if (ordinal >= devices.size() || !devices[ordinal]) {
+    cuda::Device device = take(cuda::Device::openPrimary(int(ordinal)));
+    devices.resize(std::max<size_t>(devices.size(), ordinal + 1));
+    devices[ordinal] = device;
+  }
+  return *devices[ordinal];
+}
+
+Destination::Destination(const PyProgram &program, const Leaves &leaves) {
+  if (!program.isCUDA)
+    return;
+  const Leaf *first = nullptr;
+  StringRef firstName;
+  for (auto [position, parameter] :
+       llvm::zip(llvm::seq(leaves.size()), program.signature->parameters)) {
+    const Leaf &leaf = leaves[position];
+    if (leaf.deviceType != dlpack::CUDA ||
+        (!parameter.isRead && !parameter.isWritten))
+      continue;
+    if (!first) {
+      first = &leaf;
+      firstName = parameter.name;
+      stream = leaf.getStream();
+    } else if ((!leaf.exchange || leaf.exchange != first->exchange) &&
+               leaf.getStream() != stream) {
+      throw Error("argument '" + parameter.name +
+                  "': its library works on another stream than that of '" +
+                  firstName + "'");
+    }
+  }
+  device = openDevice(first ? first->device : 0);
+  scope.emplace(*device);
+}
+
+static void synchronize() {
+  auto devices = getDevices();
+  nb::gil_scoped_release unlocked;
+  for (const std::optional<cuda::Device> &device : devices)
+    if (device)
+      check(device->synchronizeAll());
+}
+
+static std::unique_ptr<Program> create(std::string_view text,
+                                       ProgramOptions options) {
+  auto source = std::make_unique<Source>();
+  check(source->readMemory(text, "<kernel>"));
+  return take(Program::create(std::move(source), std::move(options)));
+}
+
+static void initialize(PyProgram *self, std::string_view text,
+                       std::string_view target, const std::string &entry,
+                       const std::string &pipeline) {
+  ProgramOptions options;
+  options.target = take(lookupTarget(target));
+  options.pipeline = pipeline;
+  bool isCUDA = options.target == Target::CUDA;
+  nb::gil_scoped_release unlocked;
+  std::unique_ptr<Program> program = create(text, std::move(options));
+  const Signature *signature = take(program->getSignature(entry));
+  new (self) PyProgram{std::move(program), entry, signature, isCUDA};
+}
+
+static nb::bytes translate(std::string_view text, std::string_view to,
+                           const std::string &arch,
+                           const std::map<std::string, int64_t> &sizes) {
+  if (to != "ptx" && to != "cubin" && to != "llvmir")
+    throw Error("expected 'ptx', 'cubin' or 'llvmir', found '" + Twine(to) +
+                "'");
+  ptx::Format format = to == "ptx"     ? ptx::Format::PTX
+                       : to == "cubin" ? ptx::Format::Cubin
+                                       : ptx::Format::LLVMIR;
+  ProgramOptions options;
+  options.target = Target::CUDA;
+  options.arch = arch;
+  Example example;
+  example.insert(sizes.begin(), sizes.end());
+  std::string code;
+  {
+    nb::gil_scoped_release unlocked;
+    code = take(create(text, std::move(options))->translate(format, example));
+  }
+  return nb::bytes(code.data(), code.size());
+}
+
+using ParameterInfo = std::tuple<std::string, bool, bool>;
+
+static std::vector<ParameterInfo> getParameters(const PyProgram &self) {
+  std::vector<ParameterInfo> parameters;
+  for (const Parameter &one : self.signature->parameters)
+    parameters.emplace_back(one.name, one.kind == Parameter::Kind::View,
+                            one.isRead || one.isWritten);
+  return parameters;
+}
+
+void bindProgram(nb::module_ &module) {
+  nb::class_<PyProgram>(module, "Program",
+                        "An entry of some IR, and its compiled variants.")
+      .def("__init__", initialize, "text"_a, "target"_a, "entry"_a = "",
+           "pipeline"_a = "")
+      .def_prop_ro("parameters", getParameters,
+                   "The name of each, and whether it is a view and is touched.")
+      .def_prop_ro("num_variants", [](const PyProgram &self) {
+        return self.program->getNumVariants();
+      });
+  module.def("architecture",
+             [](uint8_t ordinal) { return openDevice(ordinal).getArch(); });
+  module.def("translate", translate, "text"_a, "to"_a, "arch"_a, "sizes"_a);
+  module.def("synchronize", synchronize,
+             "Waits for each GPU that a kernel has run on, and raises the "
+             "first assert that has failed there.");
+}
+
+} // namespace tile::python

@@ -1,0 +1,1 @@
+"""Runs a Python function on symbolic values, which emit the tile dialect."""

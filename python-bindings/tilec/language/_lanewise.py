@@ -1,0 +1,151 @@
+"""Casts, choices and arithmetic, lane by lane."""
+
+from __future__ import annotations
+
+import builtins
+import enum
+from typing import Any
+
+from tilec import _dtypes
+from tilec._core import Error
+from tilec._frontend import arithmetic, values
+from tilec._frontend.arithmetic import apply
+from tilec._frontend.trace import current
+from tilec._frontend.values import Operand, Value
+
+__all__ = [
+    "PropagateNan",
+    "add",
+    "cast",
+    "cdiv",
+    "clamp",
+    "logical_and",
+    "logical_or",
+    "maximum",
+    "minimum",
+    "mul",
+    "next_power_of_2",
+    "rand",
+    "randint",
+    "randn",
+    "sub",
+    "truncdiv",
+    "umulhi",
+    "where",
+]
+
+
+class PropagateNan(enum.Enum):
+    NONE = 0
+    ALL = 1
+
+
+def cast(
+    input: Any,
+    dtype: Any,
+    fp_downcast_rounding: str | None = None,
+    bitcast: bool = False,
+    *,
+    saturate: bool = False,
+) -> Value:
+    """With `saturate`, what would overflow a float gives its largest finite value."""
+    if fp_downcast_rounding not in (None, "rtne"):
+        raise Error("a cast rounds only to nearest even, which is 'rtne'")
+    dtype = _dtypes.dtype(dtype)
+    if not bitcast:
+        return arithmetic.cast(input, dtype, saturate=saturate)
+    value = values.to_value(input)
+    return Value.of(current().emit(f"tile.bitcast {{}} : {dtype.ir_name}", value.ir), value.valid)
+
+
+def where(condition: Any, x: Any, y: Any) -> Any:
+    return arithmetic.select(condition, x, y)
+
+
+def _extreme(op: str, x: Any, y: Any, propagate_nan: Any) -> Any:
+    if isinstance(x, int) and isinstance(y, int):
+        return getattr(builtins, op)(x, y)
+    return apply(op + "num" * (getattr(propagate_nan, "name", None) == "NONE"), x, y)
+
+
+def maximum(x: Any, y: Any, propagate_nan: Any = PropagateNan.ALL) -> Any:
+    return _extreme("max", x, y, propagate_nan)
+
+
+def minimum(x: Any, y: Any, propagate_nan: Any = PropagateNan.ALL) -> Any:
+    return _extreme("min", x, y, propagate_nan)
+
+
+def clamp(x: Any, min: Any, max: Any, propagate_nan: Any = PropagateNan.ALL) -> Any:
+    return minimum(maximum(x, min, propagate_nan), max, propagate_nan)
+
+
+def add(x: Any, y: Any, sanitize_overflow: bool = True) -> Any:
+    return x + y
+
+
+def sub(x: Any, y: Any, sanitize_overflow: bool = True) -> Any:
+    return x - y
+
+
+def mul(x: Any, y: Any, sanitize_overflow: bool = True) -> Any:
+    return x * y
+
+
+def cdiv(x: Any, div: Any) -> Any:
+    """The quotient, rounded up."""
+    if not all(isinstance(v, int) or getattr(v, "expr", None) is not None for v in (x, div)):
+        return apply("ceildiv", x, div)
+    # The first form is how the dialect spells a number of blocks.
+    return (x + div - 1) // div if _is_positive(div) else -(-x // div)
+
+
+def _is_positive(size: Any) -> bool:
+    if isinstance(size, int):
+        return size > 0
+    return not current().builder.drop_proven([values.to_index(size - 1)], size.extents)
+
+
+def truncdiv(x: Any, y: Any) -> Any:
+    """The quotient of integers, rounded toward zero as in C. `//` rounds down."""
+    return apply("truncdiv", x, y)
+
+
+def next_power_of_2(n: Any) -> int:
+    return 1 << builtins.max(int(n) - 1, 0).bit_length()
+
+
+def umulhi(x: Any, y: Any) -> Any:
+    """The upper half of the product of two unsigned integers."""
+    dtype = arithmetic.type_of(x if isinstance(x, Operand) else y)
+    bits = dtype.primitive_bitwidth
+    narrow, wide = _dtypes.dtype(f"uint{bits}"), _dtypes.dtype(f"uint{2 * bits}")
+    return dtype((wide(narrow(x)) * wide(narrow(y))) >> bits)
+
+
+def logical_and(x: Any, y: Any) -> Any:
+    return arithmetic.truth(x) & arithmetic.truth(y)
+
+
+def logical_or(x: Any, y: Any) -> Any:
+    return arithmetic.truth(x) | arithmetic.truth(y)
+
+
+def _random(distribution: str, seed: Any, offset: Any, n_rounds: int) -> Value:
+    if n_rounds != 10:
+        raise Error("Philox has 10 rounds here")
+    key, counter = values.to_value(seed), values.to_value(offset)
+    handle = current().emit(f"tile.random {distribution} {{}}, {{}}", key.ir, counter.ir)
+    return Value.of(handle, counter.valid)
+
+
+def rand(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
+    return _random("uniform", seed, offset, n_rounds)
+
+
+def randn(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
+    return _random("normal", seed, offset, n_rounds)
+
+
+def randint(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
+    return _random("bits", seed, offset, n_rounds)

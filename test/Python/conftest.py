@@ -1,0 +1,57 @@
+"""Tests of the package tilec. Those that take `run` go through every target."""
+
+import functools
+import importlib.util
+
+import numpy as np
+import pytest
+
+
+@functools.cache
+def _has_gpu():
+    return bool(importlib.util.find_spec("torch")) and __import__("torch").cuda.is_available()
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def gpu():
+    """PyTorch, with a GPU."""
+    if not _has_gpu():
+        pytest.skip("needs a GPU and PyTorch")
+    return __import__("torch")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def _run_on_gpu(torch, kernel, *args, **keywords):
+    import tilec
+
+    def upload(x):
+        if not isinstance(x, np.ndarray):
+            return x
+        bits = torch.from_numpy(x.copy().view(f"u{x.itemsize}")).cuda()
+        return bits.view(getattr(torch, x.dtype.name))
+
+    moved = [upload(x) for x in args]
+    kernel(*moved, **keywords)
+    tilec.synchronize()
+    for x, there in zip(args, moved, strict=True):
+        if there is not x and x.flags.writeable:
+            x[...] = there.view(getattr(torch, f"uint{8 * x.itemsize}")).cpu().numpy().view(x.dtype)
+
+
+@pytest.fixture(params=["interpreter", "cpu", "cuda"])
+def run(request):
+    """Calls a kernel on NumPy arrays, or on copies of them on the GPU."""
+    if request.param == "cuda":
+        return functools.partial(_run_on_gpu, request.getfixturevalue("gpu"))
+    if request.param == "cpu":
+        return lambda kernel, *args, **keywords: kernel(*args, **keywords)
+    return lambda kernel, *args, **keywords: kernel.interpret(*args, **keywords)
