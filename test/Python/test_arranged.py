@@ -177,6 +177,19 @@ def test_pooling_reads_the_fill(run, rng):
     assert_array_equal(y, np.append(x, -7).reshape(5, 2).min(1))
 
 
+def test_windows_of_five_axes_can_be_joined(run, rng):
+    def arrange(x, y):
+        windows = x.tile((1, 1, 2, 2, 2)).ravel().flatten(0, 5).flatten(1)
+        return windows.tile((1, -1)), y.flatten().tile((1,))
+
+    def apply(x, y):
+        y = tl.max(x, 1)
+
+    x, y = rng.random((2, 1, 2, 4, 2), "f"), np.zeros((2, 2), "f")
+    run(make(arrange, apply, tensors(5, 2)), x, y)
+    assert_array_equal(y, x.reshape(2, 2, 2, 4).max((1, 3)))
+
+
 def by_pointer(x, y):
     rows, columns = x.offsets(0)[:, None], x.offsets(1)
     y = tl.load(x.source.data_ptr() + rows * x.source.stride(0) + columns * x.source.stride(1))

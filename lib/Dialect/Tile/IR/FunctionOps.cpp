@@ -3,6 +3,7 @@
 #include "OpSupport.h"
 
 #include "tile/Dialect/Tile/IR/Symbols.h"
+#include "tile/Support/Limits.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -35,6 +36,11 @@ static LogicalResult verifySignature(SignatureOpInterface function) {
     if (!isValidName(name) || !names.insert(name).second)
       return function->emitOpError()
              << "cannot name an argument '" << name << "'";
+    if (auto view = dyn_cast<ViewType>(input);
+        view && view.getLevel(0).size() > limits::Rank)
+      return function->emitOpError()
+             << "cannot take '" << name << "': rank " << view.getLevel(0).size()
+             << " is past the limit of " << limits::Rank;
     if (!isParameter(input, isEntry))
       return function->emitOpError()
              << "expected argument '" << name << "' to be a number, "

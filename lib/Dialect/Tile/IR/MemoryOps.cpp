@@ -2,6 +2,8 @@
 
 #include "OpSupport.h"
 
+#include "tile/Support/Limits.h"
+
 namespace tile {
 
 LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
@@ -12,6 +14,9 @@ LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
   if (view.getNumLevels() > 1)
     return emitError() << "expected a view of one level, found " << quote(type)
                        << "; pick an element with tile.program or tile.subview";
+  if (view.getRank() > limits::Rank)
+    return emitError() << "rank " << view.getRank() << " is past the limit of "
+                       << limits::Rank;
   if (!takesPointers && isa<PointerType>(view.getElementType()))
     return emitError()
            << "expected a view of numbers, found " << quote(type)

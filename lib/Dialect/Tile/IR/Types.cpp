@@ -135,11 +135,11 @@ static LogicalResult verifyScalar(EmitErrorFn emitError, Type type) {
   return isa<PointerType>(type) ? success() : verifyElement(emitError, type);
 }
 
-static LogicalResult verifyRank(EmitErrorFn emitError, int64_t rank) {
-  if (rank <= limits::Rank)
+static LogicalResult verifyRank(EmitErrorFn emitError, int64_t rank,
+                                int limit = limits::Rank) {
+  if (rank <= limit)
     return success();
-  return emitError() << "rank " << rank << " is past the limit of "
-                     << limits::Rank;
+  return emitError() << "rank " << rank << " is past the limit of " << limit;
 }
 
 LogicalResult TileType::verify(EmitErrorFn emitError, Type elementType,
@@ -168,8 +168,9 @@ LogicalResult ViewType::verify(EmitErrorFn emitError, Type elementType,
                                ArrayRef<Expr>, ArrayRef<int64_t> levelRanks) {
   if (levelRanks.size() > limits::Rank)
     return emitError() << "a view has at most " << limits::Rank << " levels";
+  // On its way to fewer axes, a level may join windows with their positions.
   for (int64_t rank : levelRanks)
-    if (failed(verifyRank(emitError, rank)))
+    if (failed(verifyRank(emitError, rank, 2 * limits::Rank)))
       return failure();
   return verifyScalar(emitError, elementType);
 }

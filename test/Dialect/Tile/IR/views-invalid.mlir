@@ -85,8 +85,18 @@ tile.kernel @k(%x: view<f32[M, N]>) {
 // -----
 
 tile.kernel @k(%x: view<f32[1, 1, 1, 1, 1, 1, 1, 1]>) {
-  // expected-error @below {{rank 9 is past the limit of 8}}
   %0 = tile.unsqueeze %x 0
+  // expected-error @below {{rank 9 is past the limit of 8}}
+  %1 = tile.load %0
+}
+
+// -----
+
+tile.kernel @k(%x: view<f32[1, 1, 1, 1, 1, 1, 1, 1]>) {
+  %0 = tile.tile %x [1, 1, 1, 1, 1, 1, 1, 1]
+  %1 = tile.ravel %0
+  // expected-error @below {{rank 17 is past the limit of 16}}
+  %2 = tile.unsqueeze %1 0
 }
 
 // -----
