@@ -1,4 +1,9 @@
 cmake_minimum_required(VERSION 3.24)
+
+# pip names no compiler, so a wheel gets the one that utils/build.sh uses.
+if(SKBUILD AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_WERROR "Treat compiler warnings as errors" OFF)

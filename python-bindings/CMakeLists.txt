@@ -34,7 +34,8 @@ foreach(source IN LISTS sources)
 endforeach()
 
 nanobind_add_stub(TilePythonStub MODULE _core OUTPUT ${package}/_core.pyi
-  PYTHON_PATH ${package} DEPENDS _core INCLUDE_PRIVATE)
+  PYTHON_PATH ${package} DEPENDS _core src/stub.patterns
+  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/src/stub.patterns)
 
 # In a wheel the prefix is the package's folder, with bin/, lib/ and include/ in it.
 if(SKBUILD)

@@ -5,6 +5,7 @@
 #include "tile/Runtime/IndexArithmetic.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 
 using namespace tile::runtime;
@@ -54,6 +55,19 @@ int64_t Formula::evaluateBefore(const Instruction *&end,
 }
 
 int64_t Formula::evaluate(std::span<const int64_t> slots) const {
+  // Every launch evaluates dozens, nearly all of them short.
+  if (std::array<int64_t, 16> stack; code.size() < 2 * stack.size()) {
+    int64_t *top = stack.data();
+    for (auto [op, immediate] : code) {
+      if (op == Op::Constant || op == Op::Slot) {
+        *top++ = op == Op::Slot ? slots[immediate] : immediate;
+      } else {
+        --top;
+        top[-1] = apply(op, top[-1], *top);
+      }
+    }
+    return stack[0];
+  }
   const Instruction *end = code.data() + code.size();
   return evaluateBefore(end, slots);
 }

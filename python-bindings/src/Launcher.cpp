@@ -271,6 +271,22 @@ static void compile(const PyProgram &self, Arguments arguments,
   check(self.program->compile(self.entry, arguments));
 }
 
+/// A slot, which costs less to call than a bound method.
+static PyObject *callSlot(PyObject *self, PyObject *args, PyObject *keywords) {
+  try {
+    if (!nb::inst_ready(self))
+      throw nb::type_error("the kernel is not initialized");
+    nb::inst_ptr<Launcher>(self)->call(self, args, keywords, launch);
+    return nb::none().release().ptr();
+  } catch (...) {
+    // nanobind translates only what its own functions throw.
+    std::exception_ptr thrown = std::current_exception();
+    nb::object rethrow =
+        nb::cpp_function([&] { std::rethrow_exception(thrown); });
+    return PyObject_CallNoArgs(rethrow.ptr());
+  }
+}
+
 void bindLauncher(nb::module_ &module) {
   auto calling = [](auto action) {
     return [action](nb::pointer_and_handle<Launcher> self, const nb::args &args,
@@ -278,8 +294,10 @@ void bindLauncher(nb::module_ &module) {
       return self.p->call(self.h, args, keywords, action);
     };
   };
+  static PyType_Slot slots[] = {
+      {Py_tp_call, reinterpret_cast<void *>(callSlot)}, {}};
   nb::class_<Launcher>(
-      module, "Launcher",
+      module, "Launcher", nb::type_slots(slots),
       "Calls `self._specialize(values, keywords)` for arguments unlike any "
       "before. That gives a Program, and each (dict or cell, name, value) "
       "that must stay as it is for the program to be used again.")
@@ -287,9 +305,6 @@ void bindLauncher(nb::module_ &module) {
                     nb::dict>(),
            nb::sig("def __init__(self, name: str, parameters: list[str], "
                    "are_constant: list[bool], defaults: dict[str, object]) "
-                   "-> None"))
-      .def("__call__", calling(launch),
-           nb::sig("def __call__(self, /, *args: object, **keywords: object) "
                    "-> None"))
       .def("compile", calling(compile),
            nb::sig("def compile(self, /, *args: object, **keywords: object) "
