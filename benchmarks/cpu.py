@@ -17,7 +17,7 @@ from report import Row, Settings
 from throughput import Trial
 from workloads import Workload
 
-_ROUNDS = 5
+_ROUNDS = 3
 _ROUND_SECONDS = 0.06
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -39,8 +39,6 @@ def _prepare_process() -> None:
 
 
 def _sample_us(function: Callable[[], object]) -> float:
-    # The threads of whatever ran before spin for a while, on the same cores.
-    time.sleep(0.03)
     function()
     times: list[float] = []
     while len(times) < 2 or sum(times) < _ROUND_SECONDS:
@@ -52,7 +50,10 @@ def _sample_us(function: Callable[[], object]) -> float:
 
 def _compare_us(functions: dict[str, Callable[[], object]]) -> dict[str, float]:
     """Takes turns, so that a busy moment of the machine costs all alike."""
-    rounds = [{name: _sample_us(f) for name, f in functions.items()} for _ in range(_ROUNDS)]
+    rounds = []
+    for _ in range(_ROUNDS):
+        time.sleep(0.25)  # PyTorch's idle threads spin for up to 0.2 s, on the same cores.
+        rounds.append({name: _sample_us(f) for name, f in functions.items()})
     return {name: statistics.median(times[name] for times in rounds) for name in functions}
 
 
