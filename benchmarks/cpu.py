@@ -17,7 +17,7 @@ from report import Row, Settings
 from throughput import Trial
 from workloads import Workload
 
-_ROUNDS = 3
+_ROUNDS = 8
 _ROUND_SECONDS = 0.06
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -49,12 +49,12 @@ def _sample_us(function: Callable[[], object]) -> float:
 
 
 def _compare_us(functions: dict[str, Callable[[], object]]) -> dict[str, float]:
-    """Takes turns, so that a busy moment of the machine costs all alike."""
+    """Takes turns, and keeps each one's best round: neighbours on a shared host only add time."""
     rounds = []
     for _ in range(_ROUNDS):
         time.sleep(0.25)  # PyTorch's idle threads spin for up to 0.2 s, on the same cores.
         rounds.append({name: _sample_us(f) for name, f in functions.items()})
-    return {name: statistics.median(times[name] for times in rounds) for name in functions}
+    return {name: min(times[name] for times in rounds) for name in functions}
 
 
 @functools.cache

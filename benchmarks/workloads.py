@@ -186,17 +186,6 @@ def argmax(m: int, n: int, type_name: str) -> Workload:
     )
 
 
-def cumsum(m: int, n: int, type_name: str) -> Workload:
-    return Workload(
-        _name("cumsum", type_name, m, n), "cumsum", type_name, [(m, n)], lambda x: x.cumsum(1)
-    )
-
-
-def sort(m: int, n: int, type_name: str) -> Workload:
-    name = _name("sort", type_name, m, n)
-    return Workload(name, "sort", type_name, [(m, n)], lambda x: x.sort(1).values, has_floor=False)
-
-
 def matmul(m: int, n: int, k: int, type_name: str = "bf16") -> Workload:
     name = _name("matmul", type_name, m, n, k)
     return Workload(name, "matmul", type_name, [(m, k), (k, n)], torch.mm, has_floor=False)
@@ -299,8 +288,6 @@ def _cpu_memory(rng: random.Random, elements: int) -> Iterator[Workload]:
         argmax,
     ):
         yield on_rows(*rows(), "f32")
-    yield cumsum(*rows(1 << 14), "f32")
-    yield sort(*rows(1 << 10), "f32")
     for on_images in (to_channels_last, groupnorm, channel_sums, maxpool):
         yield on_images(*images(), type_name="f32")
 
@@ -325,8 +312,6 @@ def cpu(rng: random.Random | None) -> Iterator[Workload]:
     yield channel_sums(64, 256, 28, 28, type_name="f32")
     yield row_sums(1048576, 17, "f32")
     yield argmax(128, 128256, "f32")
-    yield cumsum(1024, 8192, "f32")
-    yield sort(8192, 256, "f32")
     yield maxpool(16, 64, 112, 112, type_name="f32")
     yield matmul(1024, 1024, 1024, "f32")
     if rng:

@@ -2,6 +2,7 @@
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect/Tile/IR)
+add_subdirectory(Dialect/TileCPU/IR)
 add_subdirectory(Dialect/TileGPU/IR)
 add_subdirectory(Analysis)
 add_subdirectory(Dialect/Tile/Transforms)

@@ -16,6 +16,12 @@ endforeach()
 tile_tablegen(Dialect/Tile/Transforms/Passes.td Dialect/Tile/Transforms/Passes.h.inc
               -gen-pass-decls -name Tile)
 
+set(ir Dialect/TileCPU/IR)
+tile_tablegen(${ir}/Ops.td ${ir}/Dialect.h.inc -gen-dialect-decls -dialect=tile_cpu)
+tile_tablegen(${ir}/Ops.td ${ir}/Dialect.cpp.inc -gen-dialect-defs -dialect=tile_cpu)
+tile_tablegen(${ir}/Ops.td ${ir}/Ops.h.inc -gen-op-decls)
+tile_tablegen(${ir}/Ops.td ${ir}/Ops.cpp.inc -gen-op-defs)
+
 set(ir Dialect/TileGPU/IR)
 tile_tablegen(${ir}/Ops.td ${ir}/Dialect.h.inc -gen-dialect-decls -dialect=tile_gpu)
 tile_tablegen(${ir}/Ops.td ${ir}/Dialect.cpp.inc -gen-dialect-defs -dialect=tile_gpu)

@@ -42,20 +42,6 @@ TypedValue<PointerType> getPointer(Operation *op) {
   return cast<TypedValue<PointerType>>(op->getOperand(isStore(op) ? 1 : 0));
 }
 
-bool hasStride(Facts &facts, IndexedOpInterface op, unsigned axis,
-               int64_t distance) {
-  facts.setAxes(getShape(op.getLaneType()));
-  Expr lane = Expr::getAxis(op->getContext(), axis);
-  Expr rest = facts.simplify(facts.importExprs(op).front()) - lane * distance;
-  // A tile of indices stays the same along an axis that it was broadcast to.
-  return !rest.contains([&](Expr part) {
-    if (!part.is(ExprKind::Variable) || !facts.variesByLane(part))
-      return part == lane;
-    auto broadcast = facts.getValue(part).getDefiningOp<BroadcastOp>();
-    return !broadcast || llvm::is_contained(broadcast.getResultAxes(), axis);
-  });
-}
-
 /// Whether each run of `width` lanes is contiguous, aligned, and valid as one.
 static bool isVector(Facts &facts, IndexedOpInterface op, unsigned axis,
                      int64_t width) {

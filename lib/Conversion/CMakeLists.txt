@@ -7,8 +7,9 @@ tile_add_component(TileConversion
           TileToLLVM/ControlFlow.cpp TileToLLVM/KernelLowering.cpp TileToLLVM/LLVMBuilder.cpp
           TileToLLVM/Effects.cpp TileToLLVM/Globals.cpp TileToLLVM/PackedAccesses.cpp
           TileToCPU/CPULowering.cpp TileToCPU/Effects.cpp TileToCPU/ParallelLoops.cpp
-          TileToCPU/Pauses.cpp TileToCPU/TileToCPU.cpp TileToCPU/Vectors.cpp
+          TileToCPU/Pauses.cpp TileToCPU/TileToCPU.cpp TileToCPU/VectorAccesses.cpp
+          TileToCPU/Vectors.cpp
           TileToNVVM/InlinePTX.cpp TileToNVVM/NVVMLowering.cpp TileToNVVM/TileToNVVM.cpp
           TileToNVVM/Atomics.cpp TileToNVVM/Reports.cpp
-  USES Analysis Dialect/Tile/IR Dialect/TileGPU/IR Runtime Support Target
+  USES Analysis Dialect/Tile/IR Dialect/TileCPU/IR Dialect/TileGPU/IR Runtime Support Target
   PRECOMPILED TileConversionPrecompiled)

@@ -3,5 +3,5 @@ tile_add_component(TileInterpreter
           DecodeMemory.cpp DecodeReport.cpp DecodeStatement.cpp Decoder.cpp IndexCode.cpp
           Interpreter.cpp Machine.cpp Memory.cpp Ordering.cpp Races.cpp Root.cpp
           SharedBuffers.cpp
-  USES Analysis Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileGPU/IR Runtime
-       Support Target)
+  USES Analysis Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileCPU/IR Dialect/TileGPU/IR
+       Runtime Support Target)

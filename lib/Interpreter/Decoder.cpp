@@ -2,6 +2,8 @@
 
 #include "Decoder.h"
 
+#include "tile/Dialect/TileCPU/IR/Ops.h"
+
 #include "tile/Dialect/Tile/IR/Syntax.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -98,7 +100,7 @@ LogicalResult Decoder::checkResults(Operation *op) {
 
 void Decoder::decode(Operation *op) {
   llvm::SaveAndRestore guard(current, op);
-  if (failed(checkResults(op)))
+  if (isa<cpu::PrefetchOp>(op) || failed(checkResults(op)))
     return;
   for (auto family : {decodeElementwise, decodeCollective, decodeMemory,
                       decodeReport, decodeStatement, decodeGPU})

@@ -5,6 +5,7 @@
 #include "Decoder.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 #include "tile/Dialect/TileGPU/IR/Ops.h"
 #include "tile/Target/LaunchPlan.h"
 
@@ -58,7 +59,8 @@ Operation *Interpreter::getUnsupportedOp() const {
   Operation *found = nullptr;
   getKernel().walk([&](Operation *op) {
     if (!isa<AsmOp>(op) &&
-        isa_and_present<TileDialect, gpu::TileGPUDialect>(op->getDialect()))
+        isa_and_present<TileDialect, cpu::TileCPUDialect, gpu::TileGPUDialect>(
+            op->getDialect()))
       return WalkResult::advance();
     found = op;
     return WalkResult::interrupt();

@@ -2,6 +2,7 @@
 
 #include "tile/Pipelines/Pipelines.h"
 
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -11,7 +12,7 @@
 namespace tile {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<TileDialect, gpu::TileGPUDialect>();
+  registry.insert<TileDialect, cpu::TileCPUDialect, gpu::TileGPUDialect>();
   registerNVVMDialects(registry);
 }
 

@@ -33,6 +33,10 @@ class Stage:
     general: bool = False  # The variant for any arguments, not one made for these.
     arch: str | None = None
 
+    @property
+    def is_for_cpu(self):
+        return "cpu" in self.target + (self.pipeline or "")
+
     def run(self, source, *arguments, entry=None):
         """Runs `source` on NumPy arrays and Scalars."""
         with in_memory(arguments) as stored:

@@ -94,4 +94,5 @@ def test_a_chosen_block_shrinks_to_fit_shared_memory(stage):
     }"""
     y = np.zeros((), np.int64)
     stage.run(source, y)
-    assert y == 64
+    # The CPU has room for the largest.
+    assert y == (1024 if stage.is_for_cpu else 64)

@@ -15,11 +15,6 @@ namespace tile {
 /// two addresses.
 Expr getDistinctness(KernelOp kernel, Value a, Value b);
 
-/// Whether neighbouring lanes of a read or write along `axis` lie `distance`
-/// elements apart.
-bool hasStride(Facts &facts, IndexedOpInterface op, unsigned axis,
-               int64_t distance);
-
 /// The most lanes along `axis` that one aligned access of at most `maxBytes`
 /// can serve. `op` is a read or write of a static tile. Its conditions hold for
 /// all of such a run or for none; its mask is the caller's to check.

@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Support/TargetDescription.h"
+#include "tile/Target/LaunchPlan.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -24,10 +25,10 @@ CPULowering::CPULowering(KernelOp kernel, LLVM::LLVMFuncOp function,
 
 LogicalResult CPULowering::placeBuffers() {
   auto limit = uint64_t(TargetDescription::of(kernel).sharedBytes);
-  FailureOr<uint64_t> shared = layOut(Space::Shared, limit, ScratchAlignment),
+  FailureOr<uint64_t> shared = layOut(Space::Shared, limit, LineBytes),
                       own = failure();
   if (failed(shared) ||
-      failed(own = layOut(Space::Register, limit, ScratchAlignment)) ||
+      failed(own = layOut(Space::Register, limit, LineBytes)) ||
       failed(layOut(Space::Global, GlobalBytes)))
     return failure();
   needs.pauses = holdsPause(kernel);
@@ -35,11 +36,23 @@ LogicalResult CPULowering::placeBuffers() {
   needs.sharedBytes = int64_t(*shared);
   needs.threadBytes = buffersAreOnStack ? 0 : int64_t(*own);
   if (needs.pauses)
-    needs.threadBytes += ScratchAlignment;
+    needs.threadBytes += LineBytes;
   return success();
 }
 
+void CPULowering::findOutputs() {
+  // No release orders a store that bypasses the cache.
+  if (kernel.walk([](AtomicOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return;
+  for (auto [argument, parameter] : llvm::zip_equal(
+           kernel.getArguments(), buildSignature(kernel).parameters))
+    if (!parameter.isRead)
+      outputs.insert(argument);
+}
+
 LogicalResult CPULowering::run() {
+  findOutputs();
   if (failed(placeBuffers()))
     return failure();
   Type pointer = b.getPointerType(), i64 = b.getI64Type();
@@ -152,7 +165,7 @@ LogicalResult CPULowering::lowerBuffer(DeclareOp op) {
   int64_t offset = offsets.lookup(op);
   if (op.getSpace() == Space::Register)
     return define(op.getResult(),
-                  getFrame(offset + (needs.pauses ? ScratchAlignment : 0)));
+                  getFrame(offset + (needs.pauses ? LineBytes : 0)));
   Value shared = getMember(offsetof(Invocation, shared), b.getPointerType());
   return define(op.getResult(),
                 atEntry(function, [&] { return b.offset(shared, offset); }));
@@ -182,6 +195,7 @@ LogicalResult CPULowering::lowerForTarget(Operation *op) {
                << "a CPU cannot run "
                << (assembly.getBlackBox() ? "a black box" : "PTX");
       })
+      .Case([&](cpu::PrefetchOp hint) { return lowerPrefetch(hint); })
       .Case([&](gpu::BarrierOp) {
         if (needs.pauses)
           emitPause(Pause::Barrier);

@@ -5,6 +5,7 @@
 
 #include "../TileToLLVM/KernelLowering.h"
 
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 #include "tile/Dialect/TileGPU/IR/Ops.h"
 #include "tile/Runtime/CPU/Invocation.h"
 
@@ -26,6 +27,7 @@ private:
   LogicalResult lowerForTarget(Operation *op) override;
   LogicalResult lowerBuffer(DeclareOp op);
   LogicalResult placeBuffers();
+  void findOutputs();
 
   /// Gives `function` its entry block, which ends in a branch to the block that
   /// is then current. Its argument 1 is the invocation.
@@ -42,14 +44,17 @@ private:
   LogicalResult lowerVectorOp(Operation *op);
   LogicalResult lowerReduce(ReduceOp op);
   LogicalResult lowerShuffle(GatherOp op);
-  LogicalResult lowerRead(ReadOp op);
-  LogicalResult lowerWrite(WriteOp op);
-  /// The first lane's address for a run, and otherwise each lane's. Null if
-  /// `op` is neither.
-  Value getAddresses(IndexedOpInterface op);
   /// Applies `emit` to each lane of the vectors in turn.
   Value mapLanes(ArrayRef<Value> vectors,
                  function_ref<Value(ArrayRef<Value>)> emit);
+
+  // VectorAccesses.cpp
+  struct Addresses;
+  FailureOr<Addresses> getAddresses(IndexedOpInterface op, Value mask);
+  LogicalResult lowerRead(ReadOp op);
+  LogicalResult lowerWrite(WriteOp op);
+  void emitStreamingStore(Value values, Value address, unsigned alignment);
+  LogicalResult lowerPrefetch(cpu::PrefetchOp op);
 
   // Effects.cpp
   Value emitAtomic(AtomicOp op, Value address, Value value,
@@ -79,6 +84,8 @@ private:
   LLVM::LLVMFuncOp kernelFunction;
   /// The counter of the loop over `thread.x`, in a kernel that has one.
   Value threadCounter;
+  /// The arguments whose stores may bypass the cache.
+  DenseSet<Value> outputs;
   bool buffersAreOnStack = false;
   SmallVector<Block *> resumePoints;
 };

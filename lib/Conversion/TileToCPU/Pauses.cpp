@@ -13,7 +13,7 @@ namespace tile {
 
 using namespace runtime::cpu;
 
-static_assert(sizeof(ThreadState) <= ScratchAlignment);
+static_assert(sizeof(ThreadState) <= LineBytes);
 
 std::optional<Pause> CPULowering::getPause(Operation *op) {
   if (isa<gpu::ShuffleOp>(op))
@@ -111,8 +111,7 @@ void CPULowering::makeResumable() {
                                     /*alignment=*/8U));
     }
   }
-  needs.threadBytes =
-      int64_t(llvm::alignTo(needs.threadBytes, ScratchAlignment));
+  needs.threadBytes = int64_t(llvm::alignTo(needs.threadBytes, LineBytes));
 }
 
 } // namespace tile

@@ -2,8 +2,6 @@
 
 #include "CPULowering.h"
 
-#include "tile/Analysis/Memory.h"
-
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -73,70 +71,6 @@ LogicalResult CPULowering::lowerShuffle(GatherOp op) {
                               : b.make<LLVM::ZeroOp>(input.getType());
   return define(op.getResult(),
                 b.make<LLVM::ShuffleVectorOp>(input, other, picks));
-}
-
-Value CPULowering::getAddresses(IndexedOpInterface op) {
-  SmallVector<Expr> exprs = op.getExprList();
-  TypedValue<PointerType> base = getPointer(op);
-  if (exprs.size() > 1 || isPackedPointer(base.getType()))
-    return {};
-  NumberFormat format = NumberFormat::of(getElementType(base.getType()));
-  Expr offset = exprs.front();
-  if (std::optional<int64_t> start =
-          (offset - Expr::getAxis(op.getContext(), 0)).asConstant())
-    return b.offset(lookup(base),
-                    int64_t(uint64_t(*start) * format.getBytes()));
-  if (!offset.is(ExprKind::Variable))
-    return {};
-  Value offsets = lookupLanes(op.getIndices().front(), op.getLaneType());
-  return b.make<LLVM::GEPOp>(b.shapedLike(offsets, b.getPointerType()),
-                             b.getMemoryType(format), lookup(base),
-                             ValueRange(offsets));
-}
-
-/// A lane that a mask turns off touches no memory, and does not fault.
-LogicalResult CPULowering::lowerRead(ReadOp op) {
-  Value addresses = getAddresses(op);
-  if (!addresses)
-    return emitUnlowered(op);
-  NumberFormat format = NumberFormat::of(getElementType(op.getType()));
-  auto type =
-      VectorType::get(*countLanes(op.getType()), b.getMemoryType(format));
-  bool isRun = !isa<VectorType>(addresses.getType());
-  unsigned alignment = format.getBytes();
-  Value loaded;
-  if (isRun && !op.getMask()) {
-    loaded = b.make<LLVM::LoadOp>(type, addresses, alignment);
-  } else {
-    Value mask = lookupMask(op.getMask(), op.getType());
-    Value other = op.getOther()
-                      ? b.toMemory(lookupLanes(op.getOther(), op.getType()))
-                      : b.make<LLVM::ZeroOp>(type);
-    loaded = isRun ? b.make<LLVM::MaskedLoadOp>(type, addresses, mask, other,
-                                                alignment)
-                   : b.make<LLVM::masked_gather>(type, addresses, mask,
-                                                 ValueRange(other), alignment);
-  }
-  return define(op.getResult(), b.fromMemory(loaded, format));
-}
-
-LogicalResult CPULowering::lowerWrite(WriteOp op) {
-  Value addresses = getAddresses(op);
-  if (!addresses)
-    return emitUnlowered(op);
-  Value values = b.toMemory(lookup(op.getValue()));
-  unsigned alignment = getWidth(values) / 8;
-  if (isa<VectorType>(addresses.getType()))
-    LLVM::masked_scatter::create(b, values, addresses,
-                                 lookupMask(op.getMask(), op.getLaneType()),
-                                 alignment);
-  else if (op.getMask())
-    LLVM::MaskedStoreOp::create(b, values, addresses,
-                                lookupMask(op.getMask(), op.getLaneType()),
-                                alignment);
-  else
-    LLVM::StoreOp::create(b, values, addresses, alignment);
-  return success();
 }
 
 LogicalResult CPULowering::lowerVectorOp(Operation *op) {

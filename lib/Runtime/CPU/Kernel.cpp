@@ -11,8 +11,11 @@ using namespace tile::runtime::cpu;
 
 static constexpr int64_t MaxScratchBytes = int64_t(1) << 32;
 
+/// Half of the last-level cache that a core of today's servers can use.
+static constexpr float StreamedBytes = 16 << 20;
+
 static size_t alignScratch(size_t bytes) {
-  return (bytes + ScratchAlignment - 1) / ScratchAlignment * ScratchAlignment;
+  return (bytes + LineBytes - 1) / LineBytes * LineBytes;
 }
 
 /// Gives `invocation` this thread's memory, which is kept between launches.
@@ -23,7 +26,7 @@ static bool attachScratch(Invocation &invocation) {
   if (size_t bytes = invocation.sharedBytes + invocation.frameBytes;
       bytes > capacity) {
     memory.reset();
-    memory.reset(std::aligned_alloc(ScratchAlignment, bytes));
+    memory.reset(std::aligned_alloc(LineBytes, bytes));
     capacity = memory ? bytes : 0;
     if (!memory)
       return false;
@@ -55,14 +58,32 @@ static std::optional<int64_t> getVolume(const Dim3 &sizes, int64_t limit) {
   return volume;
 }
 
+static float countBytes(const Argument &argument) {
+  const auto *view = std::get_if<View>(&argument);
+  if (!view)
+    return 0;
+  float bytes = float(getStorageBits(view->type)) / 8;
+  for (unsigned axis = 0; axis < view->rank; ++axis)
+    bytes *= float(view->sizes[axis]);
+  return bytes;
+}
+
 /// How long it would take just to stream the views from memory.
 static float guessNanos(Arguments arguments) {
   constexpr float BytesPerNano = 20;
   float bytes = 0;
   for (const Argument &argument : arguments)
-    if (const auto *view = std::get_if<View>(&argument))
-      bytes += float(view->getByteRange().value_or(ByteRange()).size());
+    bytes += countBytes(argument);
   return bytes / BytesPerNano;
+}
+
+/// Results that the cache cannot keep need not be read into it to be written.
+static bool shouldStream(const Signature &signature, Arguments arguments) {
+  float bytes = 0;
+  for (size_t index = 0; index < arguments.size(); ++index)
+    if (signature.parameters[index].isWritten)
+      bytes += countBytes(arguments[index]);
+  return bytes > StreamedBytes;
 }
 
 Status Kernel::launchBound(Arguments arguments, const Slots &slots,
@@ -83,12 +104,14 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
   if (geometry->sharedBytes > MaxScratchBytes - frameBytes)
     return refuse("the buffers of a program are over the limit of ",
                   MaxScratchBytes, " bytes");
+  bool streams = shouldStream(plan.signature, arguments);
   Invocation common = {.program = {},
                        .thread = {},
                        .block = geometry->block,
                        .shared = nullptr,
                        .frame = nullptr,
                        .runLoop = runLoop,
+                       .streamingMask = streams ? LineBytes - 1 : UINTPTR_MAX,
                        .sharedBytes = alignScratch(geometry->sharedBytes),
                        .frameBytes = alignScratch(frameBytes)};
   if (!attachScratch(common))
@@ -122,6 +145,9 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
                   step(invocation.program, grid);
                 }
             });
+  // The workers have done the same by reporting that they are finished.
+  if (streams)
+    std::atomic_thread_fence(std::memory_order_seq_cst);
   return failure ? Status::error(plan.failures[failure - 1])
                  : Status::success();
 }

@@ -28,7 +28,7 @@ struct ThreadState {
 };
 
 /// Both blocks of a program's memory start at a multiple of this.
-inline constexpr size_t ScratchAlignment = 64;
+inline constexpr size_t LineBytes = 64;
 
 struct Invocation;
 
@@ -46,6 +46,9 @@ struct Invocation {
   void (*runLoop)(const Invocation *invocation, LoopBody body,
                   const void *captures, int64_t count, int64_t maxThreads,
                   Pace *pace);
+  /// A store of whole cache lines to an output bypasses the cache if its
+  /// address has none of these bits.
+  uintptr_t streamingMask;
   /// Of `shared`, and of all frames.
   size_t sharedBytes, frameBytes;
 };

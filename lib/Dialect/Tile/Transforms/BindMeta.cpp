@@ -4,6 +4,8 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Analysis/Memory.h"
+#include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -101,6 +103,77 @@ static SymbolMap chooseBinding(KernelOp kernel, ArrayRef<MetaAttr> metas,
   return binding;
 }
 
+/// Whether tiling could loop over any tile of the kernel, however large.
+static bool canLoopOverAll(Facts &facts) {
+  KernelOp kernel = facts.getKernel();
+  Block &body = kernel.getBody().front();
+  return kernel.getExample() &&
+         llvm::all_of(body.without_terminator(), [&](Operation &op) {
+           auto store = dyn_cast<StoreOp>(op);
+           if (!store)
+             return isa<LoadOp>(op) ||
+                    (isPure(&op) && !op.getNumRegions() && !isa<GatherOp>(op));
+           return llvm::all_of(body, [&](Operation &other) {
+             return &other == &op || !isa<LoadOp, StoreOp>(other) ||
+                    facts.canRequire(
+                        getDistinctness(kernel, getRoot(store.getView()),
+                                        getRoot(getAccessedView(&other))));
+           });
+         });
+}
+
+/// A block that is long across the rows of memory has used up the budget, and
+/// would take a few bytes from each. So it is widened, and left to be looped
+/// over.
+static void widenStreamedAxes(KernelOp kernel, ArrayRef<MetaAttr> metas,
+                              SymbolMap &binding) {
+  constexpr int64_t LeastLanes = 64, MostLanes = 1024, LeastPrograms = 4;
+  Facts facts(kernel);
+  DenseSet<Expr> streamed = findStreamedExtents(facts);
+  Expr programs = product(kernel.getContext(), toExprs(kernel.getGridAttr()));
+  for (MetaAttr meta : metas) {
+    Expr symbol = Expr::getSymbol(kernel.getContext(), meta.getName());
+    Expr &value = binding[symbol];
+    if (!streamed.contains(symbol) || value.getValue() >= LeastLanes ||
+        !canLoopOverAll(facts))
+      continue;
+    auto hasProgramsToSpare = [&] {
+      return facts.getExample(replaceSymbols(programs, binding)) >=
+             2 * LeastPrograms;
+    };
+    while (2 * value.getValue() <= std::min(meta.getHigh(), MostLanes) &&
+           (value.getValue() < LeastLanes || hasProgramsToSpare()))
+      value = value * 2;
+  }
+}
+
+/// A dot works through all of a block's overhang, so the block is no larger
+/// than it takes to cover its axis. The variant states which sizes that suits.
+static void trimToExample(KernelOp kernel, ArrayRef<MetaAttr> metas,
+                          SymbolMap &binding) {
+  Facts facts(kernel);
+  Expr programs = product(kernel.getContext(), toExprs(kernel.getGridAttr()));
+  for (MetaAttr meta : metas) {
+    Expr symbol = Expr::getSymbol(kernel.getContext(), meta.getName()), size;
+    programs.visit([&](Expr atom) {
+      if (atom.is(ExprKind::FloorDiv) && atom.getRhs() == symbol)
+        size = atom.getLhs() - symbol + 1;
+    });
+    std::optional<int64_t> example =
+        size ? facts.getExample(size) : std::nullopt;
+    Expr &value = binding[symbol];
+    while (example && value.getValue() / 2 >= meta.getLow()) {
+      Expr half = floorDiv(value, 2);
+      if (half.getValue() < *example) {
+        facts.require(isLess(half, size));
+        break;
+      }
+      facts.require(half - size);
+      value = half;
+    }
+  }
+}
+
 bool needsBinding(KernelOp kernel) {
   if (!kernel.getMeta())
     return false;
@@ -127,6 +200,9 @@ LogicalResult bindMeta(KernelOp kernel) {
   auto metas = llvm::to_vector(kernel.getMetaAttr().getAsRange<MetaAttr>());
   SymbolMap binding =
       chooseBinding(kernel, metas, double(getPreferredElements(kernel)));
+  if (TargetDescription::of(kernel).hasSIMD())
+    (hasDot(kernel) ? trimToExample : widenStreamedAxes)(kernel, metas,
+                                                         binding);
   SmallVector<Attribute> record;
   for (MetaAttr meta : metas) {
     int64_t value =

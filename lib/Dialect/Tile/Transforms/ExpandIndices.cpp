@@ -2,8 +2,10 @@
 // bits, and a vector that is as narrow as the facts allow.
 
 #include "ScalarBuilder.h"
+#include "Vectorize/Order.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -88,7 +90,10 @@ private:
     change.mask = emitConditions(exprs.drop_front(), op.getMask());
     auto [shared, lanes] = separate(exprs.front());
     Expr constant = builder.expr(shared.getConstantTerm());
-    if (lanes == builder.axis(0) || !isa<TileType>(op.getLaneType())) {
+    auto [stride, rest] = divideTerms(lanes, builder.axis(0));
+    if (!isa<TileType>(op.getLaneType()) ||
+        (rest.is(0) && !stride.is(0) &&
+         simd::isShuffled(stride.asConstant()))) {
       change.indexing.exprs = {lanes + constant};
       shared = shared - constant;
     } else {
@@ -158,6 +163,9 @@ private:
 
 struct ExpandIndicesPass
     : KernelPass<impl::ExpandIndicesPassBase<ExpandIndicesPass>> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<cpu::TileCPUDialect>();
+  }
   std::optional<Stage> getNeededStage() const override {
     return Stage::Materialized;
   }

@@ -96,8 +96,10 @@ static void removePadding(KernelOp kernel) {
   });
 }
 
-/// Drops each condition of `op` that the facts and its other conditions imply.
-static void removeProvenConditions(Facts &facts, IndexedOpInterface op) {
+/// Drops each condition of `op` that the facts imply; with `usesOthers`, also
+/// with the help of its other conditions.
+static void removeProvenConditions(Facts &facts, IndexedOpInterface op,
+                                   bool usesOthers) {
   ArrayRef<Expr> extents = getShape(op.getLaneType());
   Indexing indexing = Indexing::of(op);
   SmallVector<Expr> exprs = facts.importExprs(op);
@@ -114,6 +116,8 @@ static void removeProvenConditions(Facts &facts, IndexedOpInterface op) {
     return facts.prove(facts.simplifyCondition(exprs[position]));
   });
   removeIf([&](size_t position) {
+    if (!usesOthers)
+      return false;
     facts.setAxes(extents);
     for (size_t other : llvm::seq<size_t>(first, exprs.size()))
       if (other != position)
@@ -121,7 +125,20 @@ static void removeProvenConditions(Facts &facts, IndexedOpInterface op) {
     return exprs.size() > first + 1 && facts.prove(exprs[position]);
   });
   indexing.applyTo(op);
+}
 
+void removeProvenConditions(KernelOp kernel) {
+  // --tile-vectorize has compared the conditions of each op, before copying it.
+  bool usesOthers =
+      !kernel.isThreadLevel() || !TargetDescription::of(kernel).hasSIMD();
+  Facts facts(kernel);
+  kernel.walk([&](IndexedOpInterface op) {
+    if (op.getFirstCondition() < op.getExprsAttr().size())
+      removeProvenConditions(facts, op, usesOthers);
+  });
+}
+
+static void explainMasks(IndexedOpInterface op) {
   for (Expr condition : op.getConditions())
     remark::missed(op.getLoc(),
                    remark::RemarkOpts::name("mask").category("tile-masking"))
@@ -138,11 +155,8 @@ struct MaskingPass : KernelPass<impl::MaskingPassBase<MaskingPass>> {
     if (failed(verifyBoundedTiles(kernel)))
       return failure();
     removePadding(kernel);
-    Facts facts(kernel);
-    kernel.walk([&](IndexedOpInterface op) {
-      if (op.getFirstCondition() < op.getExprsAttr().size())
-        removeProvenConditions(facts, op);
-    });
+    removeProvenConditions(kernel);
+    kernel.walk(explainMasks);
     foldOps(kernel);
     if (!kernel.isThreadLevel())
       splitInterior(kernel);

@@ -5,6 +5,7 @@
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Remarks.h"
 
@@ -72,8 +73,11 @@ static void moveAfterLoop(ReduceOp reduce, ForOp loop) {
 static void scheduleReductions(KernelOp kernel) {
   SmallVector<ReduceOp> reductions;
   kernel.walk([&](ReduceOp reduce) { reductions.push_back(reduce); });
+  // One thread combines the lanes of a sub-block for less than it costs to keep
+  // them.
+  bool isCheap = TargetDescription::of(kernel).hasSIMD();
   for (ReduceOp reduce : reductions) {
-    ForOp loop = reduce.getSchedule() == Schedule::Partial
+    ForOp loop = reduce.getSchedule() == Schedule::Partial && !isCheap
                      ? getAccumulatingLoop(reduce)
                      : ForOp();
     if (!loop && reduce.getSchedule() != Schedule::Looped)

@@ -3,6 +3,7 @@
 #include "SizeClasses.h"
 
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -38,13 +39,44 @@ static int64_t getHardLimit(const TargetDescription &target) {
   return 4 * target.maxTileElements;
 }
 
+bool hasDot(KernelOp kernel) {
+  return kernel.walk([](DotOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 int64_t getPreferredElements(KernelOp kernel) {
   const TargetDescription &target = TargetDescription::of(kernel);
-  return kernel.walk([](DotOp) {
-                 return WalkResult::interrupt();
-               }).wasInterrupted()
-             ? target.preferredDotElements
-             : target.preferredTileElements;
+  return hasDot(kernel) ? target.preferredDotElements
+                        : target.preferredTileElements;
+}
+
+DenseSet<Expr> findStreamedExtents(Facts &facts) {
+  KernelOp kernel = facts.getKernel();
+  DenseSet<Expr> extents;
+  if (!TargetDescription::of(kernel).hasSIMD() || hasDot(kernel))
+    return extents;
+  // An access that fails here is reported when its offsets are wanted.
+  ScopedDiagnosticHandler quiet(kernel.getContext(),
+                                [](Diagnostic &) { return success(); });
+  size_t rank = 0;
+  kernel.walk([&](Operation *op) {
+    FailureOr<ViewAccess> access;
+    if (!isa<LoadOp, StoreOp>(op) || failed(access = ViewAccess::of(op)))
+      return;
+    ArrayRef<Expr> shape = getAccessedView(op).getType().getShape();
+    if (shape.size() < rank)
+      return;
+    if (std::exchange(rank, shape.size()) < shape.size())
+      extents.clear();
+    facts.setAxes(shape);
+    Expr offset = facts.simplify(
+        facts.import(access->getOffset(), access->indices).front());
+    for (auto [axis, extent] : llvm::enumerate(shape))
+      if (llvm::is_contained(offset.getTerms(),
+                             Expr::getAxis(op->getContext(), int64_t(axis))))
+        extents.insert(extent);
+  });
+  return extents;
 }
 
 bool needsTiling(Operation *op, TileType tile) {
@@ -70,7 +102,9 @@ std::optional<int64_t> SizeClasses::classify(Expr extent) {
 }
 
 SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
-    : facts(facts), target(target), capacity(target.maxTileElements) {
+    : facts(facts), target(target), streamed(findStreamedExtents(facts)),
+      preferred(tile::getPreferredElements(facts.getKernel())),
+      capacity(target.maxTileElements) {
   KernelOp kernel = facts.getKernel();
   llvm::SetVector<TileType> types;
   forEachTile(kernel, [&](Value, TileType tile) { types.insert(tile); });

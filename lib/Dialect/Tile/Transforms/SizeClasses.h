@@ -7,8 +7,15 @@
 
 namespace tile {
 
+bool hasDot(KernelOp kernel);
+
 /// The elements of a tile that runs best in `kernel`.
 int64_t getPreferredElements(KernelOp kernel);
+
+/// The extents of the axes along which an access of the greatest rank has its
+/// lanes side by side, where a CPU should get long runs of those. A dot wants
+/// squares instead.
+DenseSet<Expr> findStreamedExtents(Facts &facts);
 
 class SizeClasses {
 public:
@@ -18,6 +25,9 @@ public:
   std::optional<int64_t> getLanes(Expr extent) const;
   /// Whether `type` is a tile that must be looped over.
   bool isLarge(Type type) const;
+
+  bool isStreamed(Expr extent) const { return streamed.contains(extent); }
+  int64_t getPreferredElements() const { return preferred; }
 
   /// Pads each tile of the kernel. A variant gets the size classes of the
   /// extents that are still there as facts.
@@ -32,7 +42,8 @@ private:
   DenseMap<Expr, std::optional<int64_t>> lanes;
   /// The extents that were classified, in order.
   SmallVector<Expr> extents;
-  int64_t capacity;
+  DenseSet<Expr> streamed;
+  int64_t preferred, capacity;
 };
 
 } // namespace tile

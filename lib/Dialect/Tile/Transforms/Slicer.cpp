@@ -64,7 +64,7 @@ SmallVector<int64_t> Slicer::chooseSizes(ArrayRef<Expr> shape,
   if (!classes.isLarge(
           getDataType(Float32Type::get(shape[0].getContext()), shape)))
     return sizes;
-  int64_t budget = target.preferredTileElements;
+  int64_t budget = classes.getPreferredElements();
   auto getLanes = [&](size_t axis) {
     return sizes[axis] ? sizes[axis]
                        : classes.getLanes(shape[axis]).value_or(INT64_MAX);
@@ -76,10 +76,14 @@ SmallVector<int64_t> Slicer::chooseSizes(ArrayRef<Expr> shape,
     return count;
   };
   // Halve the longest axis, and of equals the first, which is less likely to be
-  // contiguous. So short axes stay whole.
+  // contiguous. So short axes stay whole. One that is streamed goes last.
+  auto getRank = [&](int64_t axis) {
+    return std::pair(getLanes(axis) > 1 && !classes.isStreamed(shape[axis]),
+                     getLanes(axis));
+  };
   while (countLanes() > double(budget) && !axes.empty()) {
     int64_t axis = *llvm::max_element(
-        axes, [&](int64_t a, int64_t b) { return getLanes(a) < getLanes(b); });
+        axes, [&](int64_t a, int64_t b) { return getRank(a) < getRank(b); });
     if (getLanes(axis) == 1)
       break;
     sizes[axis] = std::min(

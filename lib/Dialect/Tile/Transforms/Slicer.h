@@ -39,9 +39,8 @@ Type getLaneType(Operation *op);
 class Slicer {
 public:
   /// Builds before `op`.
-  Slicer(Operation *op, const SizeClasses &classes,
-         const TargetDescription &target)
-      : builder(op), classes(classes), target(target) {}
+  Slicer(Operation *op, const SizeClasses &classes)
+      : builder(op), classes(classes) {}
 
   /// Emits one nest of loops for these stores or other effects, which have the
   /// same shape.
@@ -89,7 +88,6 @@ private:
 
   TileBuilder builder;
   const SizeClasses &classes;
-  const TargetDescription &target;
   std::vector<Frame> frames{1};
   SmallVector<Copy> copies;
   int64_t nesting = 0, numSlices = 0;

@@ -3,6 +3,7 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -24,36 +25,78 @@ struct Interior {
 };
 } // namespace
 
+namespace {
+/// A condition that, once it fails, fails for the rest of a loop.
+struct Bound {
+  /// The first counter at which it fails; null if it does not depend on that.
+  Expr getEnd() const { return slope ? floorDiv(rest, -slope) + 1 : Expr(); }
+
+  int64_t slope;
+  Expr rest;
+};
+} // namespace
+
+/// `condition` is the same in all lanes, or null.
+static std::optional<Bound> asBound(Facts &facts, ForOp loop, Expr condition) {
+  if (!condition)
+    return std::nullopt;
+  auto [slope, rest] =
+      divideTerms(condition, facts.getVariable(loop.getCounter()));
+  if (slope.asConstant().value_or(1) > 0 || rest.contains([&](Expr part) {
+        return part.is(ExprKind::Variable) &&
+               facts.getValue(part).getParentRegion() == &loop.getBody();
+      }))
+    return std::nullopt;
+  return Bound{slope.getValue(), rest};
+}
+
+/// The counter from which no lane of any write is left, if the loop does no
+/// more.
+static Expr findUsefulEnd(Facts &facts, ForOp loop, Expr to) {
+  Expr end = constantLike(to, 0);
+  for (Operation &op : loop.getBody().front()) {
+    auto write = dyn_cast<WriteOp>(op);
+    if (loop.getNumResults() ||
+        (!write && !isPure(&op) && !isa<ReadOp, cpu::PrefetchOp>(op)))
+      return to;
+    if (!write)
+      continue;
+    facts.setAxes(getShape(write.getLaneType()));
+    Expr own = to;
+    for (Expr condition : facts.import(
+             cast<IndexedOpInterface>(op).getConditions(), write.getIndices()))
+      if (Expr least = facts.getLeastOfLanes(-condition))
+        if (std::optional<Bound> bound = asBound(facts, loop, -least);
+            bound && bound->slope)
+          own = min(own, bound->getEnd());
+    if (own == to || (!end.is(0) && own != end))
+      return to;
+    end = own;
+  }
+  return end.is(0) ? to : end;
+}
+
 static std::optional<Interior> findInterior(Facts &facts, ForOp loop) {
   Block &body = loop.getBody().front();
-  int64_t step = loop.getStep().asConstant().value_or(0);
   SmallVector<Expr> bounds = facts.importExprs(loop);
   // An edge does not start at 0, so no later run splits it again.
-  if (step <= 0 || !loop.getFrom().is(0) || loop.getHint() ||
-      facts.prove(bounds[2] - bounds[1]) ||
+  if (loop.getStep().asConstant().value_or(0) <= 0 || !loop.getFrom().is(0) ||
+      loop.getHint() || facts.prove(bounds[2] - bounds[1]) ||
       llvm::any_of(body, [](Operation &op) { return op.getNumRegions(); }))
     return std::nullopt;
 
   Interior interior(loop);
-  Expr counter = facts.getVariable(loop.getCounter()), end = bounds[1];
+  Expr end = bounds[1];
   llvm::SmallSetVector<Expr, 4> invariants;
-  // Takes a condition that, once it fails, fails for the rest of the loop.
   auto absorb = [&](Expr condition) {
-    Expr least = facts.getLeastOfLanes(condition);
-    if (!least)
+    std::optional<Bound> bound =
+        asBound(facts, loop, facts.getLeastOfLanes(condition));
+    if (!bound || facts.prove(-bound->rest - 1))
       return false;
-    auto [slope, rest] = divideTerms(least, counter);
-    bool isInvariant = !rest.contains([&](Expr part) {
-      return part.is(ExprKind::Variable) &&
-             facts.getValue(part).getParentBlock() == &body;
-    });
-    if (!isInvariant || slope.asConstant().value_or(1) > 0 ||
-        facts.prove(-rest - 1))
-      return false;
-    if (slope.is(0))
-      invariants.insert(rest);
+    if (bound->slope)
+      end = min(end, bound->getEnd());
     else
-      end = min(end, floorDiv(rest, -slope) + 1);
+      invariants.insert(bound->rest);
     return true;
   };
   for (IndexedOpInterface op : body.getOps<IndexedOpInterface>()) {
@@ -69,6 +112,7 @@ static std::optional<Interior> findInterior(Facts &facts, ForOp loop) {
   }
   if (interior.remaining.empty())
     return std::nullopt;
+  bounds[1] = findUsefulEnd(facts, loop, bounds[1]);
   bounds.push_back(end);
   interior.bounds = facts.toIndexing(bounds);
   interior.test = facts.toIndexing(invariants.getArrayRef());

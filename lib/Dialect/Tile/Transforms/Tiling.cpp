@@ -34,8 +34,8 @@ namespace {
 class Tiler {
 public:
   explicit Tiler(KernelOp kernel)
-      : kernel(kernel), target(TargetDescription::of(kernel)), facts(kernel),
-        classes(facts, target) {}
+      : kernel(kernel), facts(kernel),
+        classes(facts, TargetDescription::of(kernel)) {}
 
   LogicalResult run() {
     kernel.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -78,7 +78,7 @@ private:
 
   LogicalResult rewrite(Operation *op) {
     if (isa<ReduceOp, DotOp>(op)) {
-      Slicer slicer(op, classes, target);
+      Slicer slicer(op, classes);
       FailureOr<Value> result = slicer.rewriteCollective(op);
       if (failed(result))
         return failure();
@@ -97,7 +97,7 @@ private:
       delayed[next] = std::move(group);
       return success();
     }
-    Slicer slicer(op, classes, target);
+    Slicer slicer(op, classes);
     replaced.append(group);
     return failure(failed(slicer.rewriteStores(group)) ||
                    failed(checkDependences(op, slicer.getCopies())));
@@ -204,7 +204,6 @@ private:
   }
 
   KernelOp kernel;
-  const TargetDescription &target;
   Facts facts;
   SizeClasses classes;
   /// The ops as they were, in order, and the stores among them.

@@ -55,6 +55,9 @@ bool needsBinding(KernelOp kernel);
 /// Whether `tile`, a result of `op`, is past what later passes can take.
 bool needsTiling(Operation *op, TileType tile);
 
+/// Drops each condition of an access or a test that cannot be the one to fail.
+void removeProvenConditions(KernelOp kernel);
+
 /// Gives interior tiles code without the masks that only edges need.
 void splitInterior(KernelOp kernel);
 

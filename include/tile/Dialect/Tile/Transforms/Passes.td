@@ -57,7 +57,9 @@ def BindMetaPass : Tile_Pass<"tile-bind-meta"> {
   let summary = "Pick a value for each meta symbol, and substitute it";
   let description = [{
     Grows the symbols evenly until the largest tile has the size that the target
-    prefers. The kernel's `meta` clause records the choice; a symbol that is
+    prefers. On a CPU, one that sizes a contiguous axis may grow past that,
+    and those of a dot shrink to the example.
+    The kernel's `meta` clause records the choice; a symbol that is
     already bound keeps its value. Results change only if the program depends
     on its block sizes.
   }];
@@ -102,7 +104,8 @@ def VectorizePass : Tile_Pass<"tile-vectorize"> {
     which computes its operands as it goes, and neighbours of one shape share
     a nest. A tile gets a buffer only if it is costly to compute again, or if
     memory may change before its use. A dot keeps a block of its result in
-    registers. Only the order of reductions and dots changes.
+    registers. A loop that reads a tile again prefetches that of the next
+    program. Only the order of reductions and dots changes.
   }];
 }
 
@@ -150,8 +153,8 @@ def ExpandIndicesPass : Tile_Pass<"tile-expand-indices"> {
   let summary = "Turn the index expressions of vectors into arithmetic";
   let description = [{
     What `--tile-scalarize` does for indices, but the vectors stay whole. An
-    access is then a run, `%p[d0]`, or has a vector of offsets; its conditions
-    are its mask. Arithmetic leaves each loop that it does not depend on.
+    access then has a small stride, as in `%p[d0 * 2]`, or a vector of offsets;
+    its conditions are its mask. Arithmetic leaves each loop that it does not depend on.
     Results do not change.
   }];
 }

@@ -8,7 +8,6 @@
 namespace tile::simd {
 
 Buffer Storage::allocate(Type tile, Order order) {
-  constexpr int64_t LineBytes = 64;
   Type element = getElementType(tile);
   int64_t bytes = NumberFormat::of(element).getBytes();
   SmallVector<int64_t> lanes = getLanes(tile), strides(lanes.size());
@@ -68,6 +67,42 @@ Expr LaneEmitter::getLanes(Expr start, Expr extent) {
   return lanes;
 }
 
+Expr LaneEmitter::name(const Indexing &indexing) {
+  return counters.getVariable(builder.index(indexing));
+}
+
+Values LaneEmitter::loopOverPart(Expr first, Expr count, ValueRange inits,
+                                 Body body) {
+  if (!first.is(0)) {
+    first = name({{first}, counters.indices});
+    count = name({{count}, counters.indices});
+  }
+  return loop(builder.expr(0), count, width, inits,
+              [&](Expr start, ValueRange carried) {
+                return body(first + getLanes(start, count), carried);
+              });
+}
+
+Values LaneEmitter::loopOverVectors(Expr extent, const Rows &rows,
+                                    ValueRange inits, Body body) {
+  if (!rows)
+    return loopOverPart(builder.expr(0), extent, inits, body);
+  auto import = [&](Expr expr) {
+    return name(translate(storage.placement.getFacts().toIndexing(expr), {}));
+  };
+  Expr start = import(rows.start), length = import(rows.length);
+  return loop(floorDiv(start, length), ceilDiv(start + extent, length), 1,
+              inits, [&](Expr which, ValueRange outer) {
+                Expr left = which * length - start, skipped = max(left, 0);
+                return loopOverPart(
+                    skipped, min(left + length, extent) - skipped, outer,
+                    [&](Expr lanes, ValueRange carried) {
+                      llvm::SaveAndRestore inside(row, {rows, which, lanes});
+                      return body(lanes, carried);
+                    });
+              });
+}
+
 Value LaneEmitter::getExisting() {
   return conditions.empty() ? Value()
                             : builder.test({conditions, counters.indices},
@@ -90,19 +125,32 @@ static Expr getOffset(const Buffer &buffer, ArrayRef<Expr> at) {
   return offset;
 }
 
-Indexing LaneEmitter::getIndexing(IndexedOpInterface op, const Position &at) {
-  Indexing indexing{op.getExprList(), counters.indices};
-  SmallVector<Expr> values =
-      llvm::map_to_vector(op.getIndices(), [&](Value index) {
-        return indexing.getVariable(get(index, at));
-      });
+Indexing LaneEmitter::translate(const Indexing &old, const Position &at) {
+  Indexing indexing{old.exprs, counters.indices};
+  SmallVector<Expr> values = llvm::map_to_vector(old.indices, [&](Value index) {
+    return indexing.getVariable(get(index, at));
+  });
+  Expr rowSymbol = Rows::getSymbol(builder.getContext());
   for (Expr &expr : indexing.exprs)
     expr = expr.substitute([&](Expr atom) {
       return atom.is(ExprKind::Axis)       ? at[atom.getValue()]
              : atom.is(ExprKind::Variable) ? values[atom.getValue()]
+             : atom == rowSymbol           ? row.number
                                            : Expr();
     });
   return indexing;
+}
+
+Indexing LaneEmitter::getIndexing(IndexedOpInterface op, const Position &at) {
+  const Expr *lanes = llvm::find(at, row.lanes);
+  if (lanes == at.end())
+    return translate(Indexing::of(op), at);
+  Facts &facts = storage.placement.getFacts();
+  facts.setAxes(getShape(op.getLaneType()));
+  SmallVector<Expr> exprs = facts.importExprs(op);
+  for (Expr &expr : exprs)
+    expr = row.rows.restrict(facts.simplify(expr), lanes - at.begin());
+  return translate(facts.toIndexing(exprs), at);
 }
 
 Type LaneEmitter::getLaneType(Type element, const Indexing &indexing,
@@ -234,6 +282,7 @@ Value LaneEmitter::compute(Operation *op, const Position &at) {
           })
           .Case([&](GatherOp from) { return gather(from, at); })
           .Case([&](ReadOp from) {
+            prefetch(from, at);
             Indexing access = getIndexing(from, at);
             Value mask = get(from.getMask(), at);
             return read(get(from.getPointer(), at), access, mask,

@@ -10,6 +10,8 @@
 
 namespace tile::simd {
 
+constexpr int64_t LineBytes = 64;
+
 using Values = SmallVector<Value>;
 
 /// An index for each axis of a tile. That of the vector axis has d0 in it.
@@ -39,12 +41,23 @@ struct Storage {
   IRMapping scalars;
   DenseMap<Value, Buffer> buffers;
   SmallVector<AddressOp> allocated;
+  /// Of each read that has been emitted: the prefetches that stand for it, and
+  /// the work that they overlap with.
+  struct Reading {
+    SmallVector<Operation *, 1> prefetches;
+    unsigned emitter;
+    int64_t work;
+  };
+  DenseMap<Operation *, Reading> readings;
+  unsigned numEmitters = 0;
 };
 
 class LaneEmitter {
 public:
-  LaneEmitter(Storage &storage, int64_t width)
-      : storage(storage), builder(storage.builder), width(width) {}
+  /// `work` is the cost of all that will be emitted for one vector.
+  LaneEmitter(Storage &storage, int64_t width, int64_t work = 0)
+      : storage(storage), builder(storage.builder), width(width), work(work),
+        number(storage.numEmitters++) {}
 
   using Body = function_ref<Values(Expr start, ValueRange carried)>;
   /// Runs `body` from `from` to `to`, with no loop if that is one step. What is
@@ -53,6 +66,12 @@ public:
   /// The indices of a vector's lanes, of which those below `extent` exist until
   /// the loop at hand ends.
   Expr getLanes(Expr start, Expr extent);
+  /// Runs `body` on each vector of an axis, row by row if it has `rows`.
+  Values loopOverVectors(Expr extent, const Rows &rows, ValueRange inits,
+                         Body body);
+  /// The same, but a few lanes go first so that the vectors of `write` start at
+  /// cache lines. `at` is where the axis starts.
+  void loopOverLines(Expr extent, WriteOp write, const Position &at, Body body);
   Type getVectorType(Type element) const { return getDataType(element, width); }
 
   /// The lanes of an old value: a vector, or a number if they are all the same.
@@ -71,6 +90,14 @@ public:
 
 private:
   Indexing getIndexing(IndexedOpInterface op, const Position &at);
+  /// Moves old expressions to `at`.
+  Indexing translate(const Indexing &old, const Position &at);
+  Expr name(const Indexing &indexing);
+  /// Runs `body` on each vector of `count` lanes from `first` on.
+  Values loopOverPart(Expr first, Expr count, ValueRange inits, Body body);
+
+  // Caches.cpp
+  void prefetch(ReadOp op, const Position &at);
   /// A vector if any of these differs between the lanes, or else a number.
   Type getLaneType(Type element, const Indexing &indexing,
                    ValueRange operands = {});
@@ -83,7 +110,13 @@ private:
 
   Storage &storage;
   TileBuilder &builder;
-  int64_t width;
+  int64_t width, work;
+  unsigned number;
+  /// Inside a loop over rows: which, and the index of the lanes that are in it.
+  struct {
+    Rows rows;
+    Expr number, lanes;
+  } row;
   /// The variables of all positions.
   Indexing counters;
   DenseMap<std::pair<Value, Attribute>, Value> known;

@@ -104,6 +104,9 @@ int64_t LoopNest::chooseWidth() const {
   int64_t registers = footprint.cost <= 8 && reductions.size() == 1 ? 4
                       : footprint.cost < 16 * 3                     ? 2
                                                                     : 1;
+  // A row may be short, and has its own last vector.
+  if (order.rows)
+    registers = 1;
   return std::min<int64_t>(
       registers * storage.target.vectorBytes / footprint.bytes,
       llvm::PowerOf2Ceil(getLanes(type)[order.vectorAxis]));
@@ -115,10 +118,15 @@ class NestEmitter {
 public:
   explicit NestEmitter(LoopNest &nest)
       : nest(nest), builder(nest.storage.builder), width(nest.chooseWidth()),
-        lanes(nest.storage, width), shape(getShape(nest.type)),
-        at(shape.size(), builder.expr(0)) {
+        lanes(nest.storage, width, nest.footprint.cost),
+        shape(getShape(nest.type)), at(shape.size(), builder.expr(0)) {
     axes = llvm::filter_to_vector(
         nest.order.axes, [&](int64_t axis) { return !shape[axis].is(1); });
+    // One vector can stay in registers through all other loops.
+    if (auto *vector = llvm::find(axes, nest.order.vectorAxis);
+        vector != axes.end() && !nest.reductions.empty() &&
+        !isReduced(*vector) && tile::getLanes(nest.type)[*vector] <= width)
+      std::rotate(axes.begin(), vector, vector + 1);
     firstInner = axes.size();
     while (firstInner && isReduced(axes[firstInner - 1]))
       --firstInner;
@@ -148,10 +156,69 @@ private:
     return builder.constant(identity.getType(), identity);
   }
 
+  /// The greatest of floats is found among integers in the same order, as an
+  /// exact maximum of floats takes six instructions. The keys are turned so
+  /// that NaNs of both signs lie at the end that wins. Null where floats stay
+  /// floats.
+  Value getKeyOffset(const Task &task) {
+    auto op = cast<ReduceOp>(task.op);
+    NumberFormat format = NumberFormat::of(getElementType(op.getType()));
+    if (resumes || !format.isFloat() || format.isNarrowFloat() ||
+        format.isTF32() ||
+        (op.getCombiner() != Combiner::Max &&
+         op.getCombiner() != Combiner::Min))
+      return {};
+    int64_t nans =
+        (int64_t(1) << (APFloat::semanticsPrecision(*format.semantics) - 1)) -
+        1;
+    return builder.integer(builder.getIntegerType(format.width),
+                           op.getCombiner() == Combiner::Max ? -nans : nans);
+  }
+  /// Its own inverse.
+  Value flipNegatives(Value bits) {
+    Type element = getElementType(bits.getType());
+    NumberFormat format = NumberFormat::of(element);
+    Value sign = builder.apply(
+        Opcode::Shr, {bits, builder.integer(element, format.width - 1)});
+    Value magnitude = builder.integer(element, int64_t(getHighest(format)));
+    return builder.apply(Opcode::Xor,
+                         {bits, builder.apply(Opcode::And, {sign, magnitude})});
+  }
+  Value toKey(const Task &task, Value value) {
+    Value offset = getKeyOffset(task);
+    return offset ? builder.apply(Opcode::Add, {flipNegatives(builder.bitcast(
+                                                    value, offset.getType())),
+                                                offset})
+                  : value;
+  }
+  Value fromKey(const Task &task, Value key) {
+    Value offset = getKeyOffset(task);
+    return offset
+               ? builder.bitcast(
+                     flipNegatives(builder.apply(Opcode::Sub, {key, offset})),
+                     getElementType(task.op->getResult(0).getType()))
+               : key;
+  }
+
   Position getResultPosition(ReduceOp op) {
     return llvm::map_to_vector(op.getInputAxes(), [&](int64_t axis) {
       return axis < 0 ? builder.expr(0) : at[axis];
     });
+  }
+
+  /// A write that is worth aligning the innermost loop to, or null. The lanes
+  /// of a reduction must not depend on an address.
+  WriteOp findLongWrite() {
+    constexpr int64_t LeastLanes = 512;
+    const Order &order = nest.order;
+    auto write = dyn_cast_if_present<WriteOp>(nest.tasks.back().op);
+    return write && width > 1 && nest.reductions.empty() && !order.rows &&
+                   axes.back() == order.vectorAxis &&
+                   tile::getLanes(nest.type)[order.vectorAxis] >= LeastLanes &&
+                   getStride(nest.storage.placement.getFacts(), write, order) ==
+                       1
+               ? write
+               : WriteOp();
   }
 
   Values emitLevel(size_t level, ValueRange totals) {
@@ -161,7 +228,7 @@ private:
       Value init = resumes && !foldsLanes
                        ? lanes.read(task.buffer,
                                     getResultPosition(cast<ReduceOp>(task.op)))
-                       : getIdentity(task);
+                       : toKey(task, getIdentity(task));
       return width == 1
                  ? init
                  : builder.splat(init, lanes.getVectorType(
@@ -177,13 +244,27 @@ private:
     if (level == axes.size())
       return emitTasks(totals);
     int64_t axis = axes[level];
-    bool isVector = axis == nest.order.vectorAxis;
-    return lanes.loop(builder.expr(0), shape[axis], isVector ? width : 1,
-                      totals, [&](Expr start, ValueRange carried) {
-                        at[axis] = isVector ? lanes.getLanes(start, shape[axis])
-                                            : start;
-                        return emitLevel(level + 1, carried);
-                      });
+    auto body = [&](Expr index, ValueRange carried) {
+      at[axis] = index;
+      return emitLevel(level + 1, carried);
+    };
+    if (WriteOp write = findLongWrite(); write && level + 1 == axes.size()) {
+      at[axis] = builder.expr(0);
+      lanes.loopOverLines(shape[axis], write, at, body);
+      return {};
+    }
+    if (axis == nest.order.vectorAxis)
+      return lanes.loopOverVectors(shape[axis], nest.order.rows, totals, body);
+    // A short window inside the vectors is unrolled, which folds its indices.
+    constexpr int64_t MaxWindow = 9, MaxUnrolledCost = 72;
+    int64_t extent = shape[axis].asConstant().value_or(INT32_MAX);
+    if (level + 1 < axes.size() || extent > MaxWindow ||
+        extent * nest.footprint.cost > MaxUnrolledCost)
+      return lanes.loop(builder.expr(0), shape[axis], 1, totals, body);
+    Values carried(totals);
+    for (int64_t index : llvm::seq(extent))
+      carried = body(builder.expr(index), carried);
+    return carried;
   }
 
   Values emitTasks(ValueRange totals) {
@@ -209,14 +290,14 @@ private:
       mask = builder.both(mask, lanes.getExisting());
     if (mask)
       values = builder.apply(Opcode::Select, {mask, values, getIdentity(task)});
-    return builder.apply(op.getOpcode(), {total, values});
+    return builder.apply(op.getOpcode(), {total, toKey(task, values)});
   }
 
   void finish(const Task &task, Value total) {
     auto op = cast<ReduceOp>(task.op);
     Position place = getResultPosition(op);
     if (foldsLanes) {
-      Type vector = lanes.getVectorType(getElementType(op.getType()));
+      Type vector = lanes.getVectorType(getElementType(total.getType()));
       total = ReduceOp::create(builder, op.getCombiner(),
                                builder.splat(total, vector),
                                ArrayRef<int64_t>(0), /*keep=*/false);
@@ -224,6 +305,7 @@ private:
         total = builder.apply(op.getOpcode(),
                               {lanes.read(task.buffer, place), total});
     }
+    total = fromKey(task, total);
     if (task.buffer.pointer)
       lanes.write(total, task.buffer, place);
     else
@@ -246,6 +328,13 @@ private:
 void LoopNest::emit() {
   Location outer = storage.builder.getLoc();
   storage.builder.setLoc(loc);
+  // The rows may be those of an access elsewhere, whose indices are not here.
+  if (order.rows && llvm::none_of(footprint.accesses, [&](auto access) {
+        return access.second &&
+               findRows(storage.placement.getFacts(), access.first,
+                        order.vectorAxis) == order.rows;
+      }))
+    order.rows = {};
   NestEmitter(*this).run();
   storage.builder.setLoc(outer);
 }

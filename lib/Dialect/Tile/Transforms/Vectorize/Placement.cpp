@@ -1,4 +1,4 @@
-// Orders, costs, and the tiles that are kept.
+// Transposes, costs, and the tiles that are kept.
 
 #include "Placement.h"
 
@@ -8,19 +8,6 @@ namespace tile::simd {
 
 /// An access whose lanes are not neighbours takes about a step for each.
 constexpr int64_t GatherCost = 16;
-
-Order Order::rowMajor(Type tile) {
-  Order order{llvm::to_vector(llvm::seq<int64_t>(getRank(tile)))};
-  order.vectorAxis = int64_t(getRank(tile)) - 1;
-  return order;
-}
-
-/// `order`, with `axis` as its vector axis and its innermost loop.
-static Order withInnermost(Order order, int64_t axis) {
-  llvm::erase(order.axes, axis);
-  order.axes.push_back(order.vectorAxis = axis);
-  return order;
-}
 
 bool isLazy(Operation *op) {
   return isa_and_present<ElementwiseOpInterface, CastOp, BitcastOp, ConstantOp,
@@ -39,7 +26,7 @@ bool needsScalars(Operation *op) {
 Placement::Placement(KernelOp kernel) : facts(kernel), lanes(kernel) {
   for (const LaneGroup &group : lanes.getGroups())
     groups.push_back(
-        {chooseOrder(group), llvm::any_of(group.values, [](Value value) {
+        {chooseOrder(facts, group), llvm::any_of(group.values, [](Value value) {
            return bool(value.getDefiningOp<DotOp>());
          })});
 
@@ -57,7 +44,7 @@ Placement::Placement(KernelOp kernel) : facts(kernel), lanes(kernel) {
         cost += totalCosts.lookup_or(operand, 1);
         depth = std::max(depth, depths.lookup(operand) + 1);
       }
-    if (depth > MaxDepth || needsScalars(op) || sourceAxes.contains(tile)) {
+    if (depth > MaxDepth || needsScalars(op) || sourceOrders.contains(tile)) {
       kept.insert(tile);
     } else {
       totalCosts[tile] = std::min(cost, MaxCost);
@@ -71,56 +58,20 @@ Placement::Placement(KernelOp kernel) : facts(kernel), lanes(kernel) {
 // Orders
 //===----------------------------------------------------------------------===//
 
-Order Placement::chooseOrder(const LaneGroup &group) {
-  TileType type = group.getType();
-  Order order = Order::rowMajor(type);
-  if (DenseI64ArrayAttr stated = getStatedOrder(group))
-    order.axes.assign(stated.asArrayRef().rbegin(), stated.asArrayRef().rend());
-  auto candidates =
-      llvm::filter_to_vector(llvm::reverse(order.axes), [&](int64_t axis) {
-        return type.getLanes(axis) > 1;
-      });
-  if (candidates.empty())
-    return order;
-
-  // A read can be transposed on its way, but a write would be a scatter.
-  for (bool onlyWrites : {true, false})
-    for (int64_t axis : candidates)
-      if (llvm::any_of(group.accesses, [&](Operation *op) {
-            return (isStore(op) || !onlyWrites) &&
-                   hasStride(facts, cast<IndexedOpInterface>(op), axis, 1);
-          }))
-        return withInnermost(order, axis);
-  if (group.accesses.empty())
-    return withInnermost(order, candidates.front());
-
-  // All accesses gather. The longest axis fills the vectors, and as the outer
-  // loop it does its index arithmetic once.
-  order.vectorAxis = *llvm::max_element(candidates, [&](int64_t a, int64_t b) {
-    return type.getLanes(a) < type.getLanes(b);
-  });
-  llvm::erase(order.axes, order.vectorAxis);
-  order.axes.insert(order.axes.begin(), order.vectorAxis);
-  return order;
-}
-
 void Placement::findSource(Operation *op) {
   Value tile = op->getResult(0);
-  int64_t wanted = getOrder(tile).vectorAxis;
+  Order wanted = getOrder(tile);
   if (auto broadcast = dyn_cast<BroadcastOp>(op)) {
     SmallVector<int64_t> along = broadcast.getResultAxes();
-    if (!llvm::is_contained(along, wanted))
+    if (!llvm::is_contained(along, wanted.vectorAxis))
       return;
     int64_t given = along[getOrder(broadcast.getInput()).vectorAxis];
-    if (given >= 0 && given != wanted)
-      sourceAxes[tile] = given;
-  } else if (auto read = dyn_cast<ReadOp>(op)) {
-    if (needsScalars(op) || hasStride(facts, read, wanted, 1) ||
-        hasStride(facts, read, wanted, 0))
-      return;
-    for (auto [axis, count] : llvm::enumerate(getLanes(tile.getType())))
-      if (count > 1 && hasStride(facts, read, axis, 1))
-        sourceAxes[tile] = int64_t(axis);
+    if (given >= 0 && given != wanted.vectorAxis)
+      sourceOrders[tile] = wanted.withInnermost(given);
+  } else if (isa<ReadOp>(op) && !needsScalars(op) &&
+             !isShuffled(getStride(facts, op, wanted))) {
+    if (std::optional<Order> own = findCheapOrder(facts, op, wanted))
+      sourceOrders[tile] = *own;
   }
 }
 
@@ -130,10 +81,7 @@ Order Placement::getOrder(Value value) const {
 }
 
 Order Placement::getSourceOrder(Value tile) const {
-  auto found = sourceAxes.find(tile);
-  return found == sourceAxes.end()
-             ? getOrder(tile)
-             : withInnermost(getOrder(tile), found->second);
+  return sourceOrders.lookup_or(tile, getOrder(tile));
 }
 
 Order Placement::getLayout(Value tile) const {
@@ -199,10 +147,8 @@ int64_t Placement::estimateCost(Operation *op) {
     return divides || opcode == Opcode::Sqrt ? 6 : 1;
   }
   if (auto read = dyn_cast<ReadOp>(op)) {
-    int64_t axis = getSourceOrder(read).vectorAxis;
-    return hasStride(facts, read, axis, 1) || hasStride(facts, read, axis, 0)
-               ? 1
-               : GatherCost;
+    std::optional<int64_t> stride = getStride(facts, op, getSourceOrder(read));
+    return isShuffled(stride) ? std::max<int64_t>(*stride, 1) : GatherCost;
   }
   if (isa<CastOp>(op) &&
       llvm::any_of(ValueRange{op->getOperand(0), op->getResult(0)},

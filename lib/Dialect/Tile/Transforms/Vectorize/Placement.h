@@ -1,4 +1,4 @@
-// Decides the order in which each tile is visited, and which tiles get buffers.
+// Decides which tiles get buffers.
 //
 // Most tiles never exist as a whole: the loop that needs some of their lanes
 // computes those. In a softmax, the loop that finds the maximum reads the row.
@@ -7,21 +7,9 @@
 
 #pragma once
 
-#include "tile/Analysis/Facts.h"
-#include "tile/Analysis/LaneGroups.h"
+#include "Order.h"
 
 namespace tile::simd {
-
-/// The loops over a tile.
-struct Order {
-  static Order rowMajor(Type tile);
-  bool operator==(const Order &) const = default;
-
-  /// The outermost first.
-  SmallVector<int64_t> axes;
-  /// The axis whose lanes share a vector; -1 for a number.
-  int64_t vectorAxis = -1;
-};
 
 /// Whether any lanes of the result of `op` can be computed on demand.
 bool isLazy(Operation *op);
@@ -31,6 +19,9 @@ bool needsScalars(Operation *op);
 class Placement {
 public:
   explicit Placement(KernelOp kernel);
+
+  /// Those of the old kernel.
+  Facts &getFacts() { return facts; }
 
   /// The order of the ops on these lanes.
   Order getOrder(Value value) const;
@@ -57,7 +48,6 @@ private:
     bool hasDot = false;
   };
 
-  Order chooseOrder(const LaneGroup &group);
   void findSource(Operation *op);
   int64_t estimateCost(Operation *op);
   void keepTiles(Block &block);
@@ -66,8 +56,8 @@ private:
   Facts facts;
   LaneGroups lanes;
   SmallVector<Group, 0> groups;
-  /// The vector axis of each tile that is transposed on its way.
-  DenseMap<Value, int64_t> sourceAxes;
+  /// Of the tiles that are transposed on their way.
+  DenseMap<Value, Order> sourceOrders;
   DenseMap<Operation *, int64_t> costs;
   /// The cost of a lazy tile with all that it depends on.
   DenseMap<Value, int64_t> totalCosts;

@@ -3,6 +3,7 @@
 #include "LoopNest.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -360,13 +361,18 @@ LogicalResult vectorize(KernelOp kernel) {
     isDone &= isOnVectors(op, target);
     return WalkResult::advance();
   });
-  if (!isDone && !result.wasInterrupted())
+  if (!isDone && !result.wasInterrupted()) {
+    removeProvenConditions(kernel);
     Vectorizer(kernel).run();
+  }
   return failure(result.wasInterrupted());
 }
 
 namespace {
 struct VectorizePass : KernelPass<impl::VectorizePassBase<VectorizePass>> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<cpu::TileCPUDialect>();
+  }
   std::optional<Stage> getNeededStage() const override {
     return Stage::Materialized;
   }

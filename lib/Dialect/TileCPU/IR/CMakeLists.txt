@@ -1,0 +1,1 @@
+tile_add_component(TileCPUIR SOURCES Dialect.cpp USES Dialect/Tile/IR Support)
