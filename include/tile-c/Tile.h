@@ -70,7 +70,7 @@ typedef struct TileProgram TileProgram;
 typedef struct TileProgramOptions {
   /// The file name that diagnostics show. Default: "<source>".
   const char *name;
-  /// "interpreter" (the default) or "cuda".
+  /// "interpreter" (the default), "cpu" or "cuda".
   const char *target;
   /// Such as "sm_80". Default: the device's own to run, "sm_90a" to translate.
   const char *arch;
@@ -103,7 +103,7 @@ TILE_CAPI TileError *tileProgramCompile(TileProgram *program, const char *entry,
 
 /// Launches `entry` on views in the target's memory, after compiling a variant
 /// if none admits them. On "cuda" it enqueues on `stream` (a CUstream, or NULL)
-/// and does not wait; the interpreter ignores `stream`.
+/// and does not wait; the other targets ignore `stream`.
 TILE_CAPI TileError *tileProgramLaunch(TileProgram *program, const char *entry,
                                        const TileArgument *arguments,
                                        size_t count, void *stream);

@@ -8,8 +8,9 @@ import re
 import numpy as np
 import pytest
 
-from arrays import assert_within
-from stages import CPU, CPU_STAGES
+from arrays import Guarded, assert_within, misaligned
+from stages import CPU, CPU_STAGES, Stage
+from test_generated import compare
 from tile_capi import ROOT, Arguments, Program, TileError, example_source
 
 on_each = pytest.mark.parametrize("cpu", CPU_STAGES, ids=lambda stage: stage.name)
@@ -187,6 +188,41 @@ def test_warps_may_shuffle_apart_between_barriers():
     expected = np.concatenate([x[:32], pairs[32:64], 2 * pairs[64:]])[::-1]
     CPU.run(source, x)
     assert np.array_equal(x, expected)
+
+
+@pytest.mark.parametrize("last", ["assign-layouts", "distribute", "to-threads"])
+def test_runs_what_was_lowered_for_a_gpu(last):
+    pipeline = f"tile-set-target,tile-{last},tile-set-target{{target=cpu}}"
+    assert sum(compare(seed, [Stage(last, "cpu", pipeline)]) for seed in range(200, 215)) >= 12
+
+
+@pytest.mark.parametrize("offset", [0, 1, 5, 16])
+def test_results_that_bypass_the_cache(rng, offset):
+    a, b = rng.integers(-99, 99, (2, 1031, 4099)).astype(np.float32)
+    for name, x, y in (("add2d", a, b), ("add", a.ravel(), b.ravel())):
+        out = Guarded(np.zeros_like(x), misaligned(offset))
+        CPU.run(example_source(name), x, y, out.array)
+        assert np.array_equal(out.array, x + y)
+        out.assert_canaries_alive()
+
+
+@pytest.mark.parametrize("name", ["argmax", "channel_sums", "channels_last", "row_sums"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(3, 3, 1500), (40, 70, 9), (1, 600, 700)])
+def test_kernels_of_the_benchmarks(rng, name, order, shape):
+    x = np.asarray(rng.integers(-99, 99, shape), np.float32, order)
+    if name in ("argmax", "row_sums"):
+        x = x[0]
+    expected = {
+        "argmax": lambda: x.argmax(1),
+        "channel_sums": lambda: x.sum((0, 2)),
+        "channels_last": lambda: x.transpose(0, 2, 1),
+        "row_sums": lambda: x.sum(1),
+    }[name]()
+    out = Guarded(np.zeros(expected.shape, expected.dtype))
+    CPU.run(example_source(name), x, out.array)
+    assert np.array_equal(out.array, expected)
+    out.assert_canaries_alive()
 
 
 def _add_in_child(count):

@@ -24,7 +24,7 @@ static cl::opt<ptx::Format>
            cl::cat(category));
 static cl::opt<std::string>
     arch("arch",
-         cl::desc("The GPU; by default the module's target, or else sm_90a"),
+         cl::desc("The machine; by default the module's target, or else sm_90a"),
          cl::value_desc("name"), cl::cat(category));
 static cl::list<std::string>
     sizes("sizes", cl::desc("Emit the variant for these sizes: M=32768,N=4096"),

@@ -352,6 +352,13 @@ LogicalResult vectorize(KernelOp kernel) {
            << "--tile-set-target=target=cpu";
   if (failed(verifyBoundedTiles(kernel)))
     return failure();
+  // With one thread, layouts mean nothing, and conversions between them fold.
+  forEachTile(kernel, [](Value value, TileType tile) {
+    value.setType(TileType::get(tile.getContext(), tile.getElementType(),
+                                tile.getShape(), tile.getPadding(),
+                                /*layout=*/{}));
+  });
+  foldOps(kernel);
   bool isDone = kernel.isThreadLevel();
   WalkResult result = kernel.getBody().walk([&](Operation *op) -> WalkResult {
     if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp>(op))
