@@ -4,8 +4,6 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
-#include "tile/Analysis/Memory.h"
-#include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -101,25 +99,6 @@ static SymbolMap chooseBinding(KernelOp kernel, ArrayRef<MetaAttr> metas,
       growing.erase(smallest);
   }
   return binding;
-}
-
-/// Whether tiling could loop over any tile of the kernel, however large.
-static bool canLoopOverAll(Facts &facts) {
-  KernelOp kernel = facts.getKernel();
-  Block &body = kernel.getBody().front();
-  return kernel.getExample() &&
-         llvm::all_of(body.without_terminator(), [&](Operation &op) {
-           auto store = dyn_cast<StoreOp>(op);
-           if (!store)
-             return isa<LoadOp>(op) ||
-                    (isPure(&op) && !op.getNumRegions() && !isa<GatherOp>(op));
-           return llvm::all_of(body, [&](Operation &other) {
-             return &other == &op || !isa<LoadOp, StoreOp>(other) ||
-                    facts.canRequire(
-                        getDistinctness(kernel, getRoot(store.getView()),
-                                        getRoot(getAccessedView(&other))));
-           });
-         });
 }
 
 /// A block that is long across the rows of memory has used up the budget, and

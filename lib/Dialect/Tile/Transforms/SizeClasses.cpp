@@ -3,6 +3,7 @@
 #include "SizeClasses.h"
 
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Analysis/Memory.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -79,6 +80,24 @@ DenseSet<Expr> findStreamedExtents(Facts &facts) {
   return extents;
 }
 
+bool canLoopOverAll(Facts &facts) {
+  KernelOp kernel = facts.getKernel();
+  Block &body = kernel.getBody().front();
+  return kernel.getExample() &&
+         llvm::all_of(body.without_terminator(), [&](Operation &op) {
+           auto store = dyn_cast<StoreOp>(op);
+           if (!store)
+             return isa<LoadOp>(op) ||
+                    (isPure(&op) && !op.getNumRegions() && !isa<GatherOp>(op));
+           return llvm::all_of(body, [&](Operation &other) {
+             return &other == &op || !isa<LoadOp, StoreOp>(other) ||
+                    facts.canRequire(
+                        getDistinctness(kernel, getRoot(store.getView()),
+                                        getRoot(getAccessedView(&other))));
+           });
+         });
+}
+
 bool needsTiling(Operation *op, TileType tile) {
   // Once its views are gone, a tile can no longer be looped over.
   auto kernel = op->getParentOfType<KernelOp>();
@@ -135,6 +154,9 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
           lanes[extent] = llvm::PowerOf2Ceil(*getLanes(extent));
   }
 
+  if (!streamed.empty() && canLoopOverAll(facts))
+    leaveRoomForStreams(types.getArrayRef());
+
   // What a statement gives cannot be recomputed in parts, so it sets the size.
   forEachTile(kernel, [&](Value value, TileType tile) {
     Operation *op = value.getDefiningOp();
@@ -142,6 +164,25 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
         countLanes(tile) <= double(getHardLimit(target)))
       capacity = std::max(capacity, int64_t(countLanes(tile)));
   });
+}
+
+/// The sums of 2048 long rows would fit, but to keep them whole would leave
+/// room for only two elements of each row at a time.
+void SizeClasses::leaveRoomForStreams(ArrayRef<TileType> types) {
+  for (TileType tile : types) {
+    int64_t run = 1;
+    for (Expr extent : tile.getShape())
+      if (isStreamed(extent))
+        run = std::min(run * getLanes(extent).value_or(preferred), preferred);
+    for (Expr extent : tile.getShape())
+      if (isLarge(tile) && run > 1 && !isStreamed(extent) &&
+          !extent.asConstant())
+        mostInBlock[extent] = std::min<int64_t>(
+            getMostInBlock(extent), llvm::bit_floor(uint64_t(preferred / run)));
+  }
+  for (auto [extent, most] : mostInBlock)
+    if (getLanes(extent) > most && llvm::is_contained(extents, extent))
+      lanes[extent] = std::nullopt;
 }
 
 std::optional<int64_t> SizeClasses::getLanes(Expr extent) const {

@@ -17,6 +17,9 @@ int64_t getPreferredElements(KernelOp kernel);
 /// squares instead.
 DenseSet<Expr> findStreamedExtents(Facts &facts);
 
+/// Whether tiling could loop over any tile of a variant, however large.
+bool canLoopOverAll(Facts &facts);
+
 class SizeClasses {
 public:
   SizeClasses(Facts &facts, const TargetDescription &target);
@@ -28,6 +31,10 @@ public:
 
   bool isStreamed(Expr extent) const { return streamed.contains(extent); }
   int64_t getPreferredElements() const { return preferred; }
+  /// The longest sub-block of an axis that has no lanes.
+  int64_t getMostInBlock(Expr extent) const {
+    return mostInBlock.lookup_or(extent, preferred);
+  }
 
   /// Pads each tile of the kernel. A variant gets the size classes of the
   /// extents that are still there as facts.
@@ -35,6 +42,7 @@ public:
 
 private:
   std::optional<int64_t> classify(Expr extent);
+  void leaveRoomForStreams(ArrayRef<TileType> types);
   double countLanes(TileType tile) const;
 
   Facts &facts;
@@ -43,6 +51,7 @@ private:
   /// The extents that were classified, in order.
   SmallVector<Expr> extents;
   DenseSet<Expr> streamed;
+  DenseMap<Expr, int64_t> mostInBlock;
   int64_t preferred, capacity;
 };
 

@@ -86,8 +86,9 @@ SmallVector<int64_t> Slicer::chooseSizes(ArrayRef<Expr> shape,
         axes, [&](int64_t a, int64_t b) { return getRank(a) < getRank(b); });
     if (getLanes(axis) == 1)
       break;
-    sizes[axis] = std::min(
-        budget, int64_t(llvm::bit_floor(uint64_t(getLanes(axis) - 1))));
+    sizes[axis] =
+        std::min(classes.getMostInBlock(shape[axis]),
+                 int64_t(llvm::bit_floor(uint64_t(getLanes(axis) - 1))));
   }
   return sizes;
 }
