@@ -84,6 +84,29 @@ static Expr recombine(Expr expr) {
   return expr;
 }
 
+/// The product of sizes and strides that the kernel's facts equate `stride`
+/// with, as they do where rows follow one another; or null.
+static Expr findDefinition(KernelOp kernel, Expr stride) {
+  ArrayAttr facts = kernel.getFactsAttr();
+  if (!facts || !stride.getName().contains(".stride"))
+    return {};
+  for (Expr fact : facts.getAsRange<Expr>()) {
+    if (!fact.is(ExprKind::Sum) ||
+        !llvm::is_contained(fact.getOperands(), stride))
+      continue;
+    // Only strides of later axes, so that no definition leads back here.
+    Expr product = stride - fact;
+    bool isCircular = product.contains([&](Expr part) {
+      return part.getName().contains(".stride") &&
+             part.getName() <= stride.getName();
+    });
+    if (product.getTerms().size() == 1 && !isCircular &&
+        llvm::is_contained(facts, -fact))
+      return product;
+  }
+  return {};
+}
+
 Expr Facts::simplify(Expr expr) {
   if (Expr known = simplified.lookup(expr))
     return known;
@@ -95,6 +118,8 @@ Expr Facts::simplify(Expr expr) {
     if (Range range = getRange(atom);
         range.low == range.high && range.isBounded()) {
       better = constantLike(atom, range.low);
+    } else if (Expr definition = findDefinition(kernel, atom)) {
+      better = simplify(definition);
     } else if (atom.is(ExprKind::FloorDiv) || atom.is(ExprKind::Mod)) {
       better = simplifyDivision(atom);
     } else if (atom.is(ExprKind::Min) || atom.is(ExprKind::Max)) {

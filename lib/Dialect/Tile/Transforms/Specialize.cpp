@@ -11,22 +11,35 @@ namespace tile {
 #define GEN_PASS_DEF_SPECIALIZEPASS
 #include "tile/Dialect/Tile/Transforms/Passes.h.inc"
 
-/// The axes of roots along which some access has neighbouring lanes side by
-/// side.
-using AxisSet = DenseSet<std::pair<Value, unsigned>>;
+namespace {
+/// Axes of roots, by how some access moves along them.
+struct AxisUses {
+  /// Neighbouring lanes lie side by side.
+  DenseSet<std::pair<Value, unsigned>> straight;
+  /// Lanes run off its end into the axis before, as in a flattened view.
+  DenseSet<std::pair<Value, unsigned>> wrapped;
+};
+} // namespace
 
-static FailureOr<AxisSet> findStraightAxes(KernelOp kernel) {
-  AxisSet axes;
+static FailureOr<AxisUses> findAxisUses(KernelOp kernel) {
+  AxisUses axes;
   WalkResult result = kernel.walk([&](Operation *op) {
     if (!ViewAccess::isAccess(op))
       return WalkResult::advance();
     FailureOr<ViewAccess> access = ViewAccess::of(op);
     if (failed(access))
       return WalkResult::interrupt();
-    for (auto [axis, index] : llvm::enumerate(access->coordinates))
+    for (auto [axis, index] : llvm::enumerate(access->coordinates)) {
       if (llvm::any_of(index.getTerms(),
                        [](Expr term) { return term.is(ExprKind::Axis); }))
-        axes.insert({access->root, axis});
+        axes.straight.insert({access->root, axis});
+      if (axis > 0 && index.is(ExprKind::Mod) &&
+          index.contains(ExprKind::Axis) &&
+          index.getRhs() == getShape(access->root.getType())[axis] &&
+          access->coordinates[axis - 1].contains(
+              floorDiv(index.getLhs(), index.getRhs())))
+        axes.wrapped.insert({access->root, axis});
+    }
     return WalkResult::advance();
   });
   if (result.wasInterrupted())
@@ -37,7 +50,7 @@ static FailureOr<AxisSet> findStraightAxes(KernelOp kernel) {
 /// States only what a wide access of this argument needs, so that arguments
 /// which differ in nothing else share a variant.
 static void specializeArgument(Facts &facts, BlockArgument argument,
-                               const AxisSet &straight) {
+                               const AxisUses &uses) {
   KernelOp kernel = facts.getKernel();
   MLIRContext *context = kernel.getContext();
   StringRef name = kernel.getArgName(argument.getArgNumber());
@@ -70,16 +83,32 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
     facts.require(one - shape[axis]);
     return false;
   });
+
+  // Where rows follow one another in memory, a flattened view needs no
+  // division.
+  SmallVector<bool> isMerged(shape.size());
+  for (unsigned axis : axes) {
+    if (!uses.wrapped.contains({argument, axis}) ||
+        !facts.getExample(strides[axis - 1]))
+      continue;
+    Expr row = facts.simplify(strides[axis]) * shape[axis];
+    isMerged[axis] = choose({strides[axis - 1] - row, row - strides[axis - 1]},
+                            isDifferent(strides[axis - 1], row));
+  }
+
   // Where no example tells, only a plain run of lanes is worth a guess.
   const TargetDescription &target = TargetDescription::of(kernel);
   if (unit == axes.end() || target.hasSIMD() ||
       (!facts.getExample(shape[*unit]) &&
-       !straight.contains({argument, *unit})))
+       !uses.straight.contains({argument, *unit})))
     return;
 
   int64_t bytes =
       NumberFormat::of(getElementType(argument.getType())).getBytes();
   strides[*unit] = shape[*unit];
+  for (unsigned axis = *unit; isMerged[axis]; --axis)
+    strides[axis - 1] =
+        std::exchange(strides[axis], constantLike(one, 0)) * shape[axis - 1];
   for (int64_t width = target.vectorBytes / bytes; width > 1; width /= 2) {
     SmallVector<Expr> needed = {
         isMultiple(getAddressSymbol(context, name), width * bytes)};
@@ -92,13 +121,13 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
 }
 
 static LogicalResult specialize(KernelOp kernel) {
-  FailureOr<AxisSet> straight = findStraightAxes(kernel);
-  if (failed(straight))
+  FailureOr<AxisUses> uses = findAxisUses(kernel);
+  if (failed(uses))
     return failure();
   Facts facts(kernel);
   for (BlockArgument argument : kernel.getArguments())
     if (isa<ViewType>(argument.getType()) && !argument.use_empty())
-      specializeArgument(facts, argument, *straight);
+      specializeArgument(facts, argument, *uses);
   return success();
 }
 
