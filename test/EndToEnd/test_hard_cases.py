@@ -285,3 +285,18 @@ def test_wide_indices(stage):
         stage.run(CORNERS, x, y)
     assert y.tolist() == values.tolist()
     assert x[AT_CORNERS].tolist() == (-values).tolist()
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((70, 1, 4200), 0), ((3, 20, 4500), 1)])
+def test_normalizing_in_place_along_an_outer_axis(stage, rng, shape, axis):
+    source = f"""tile.kernel @k(%x: view<i32[A, B, C]>) {{
+      %v = tile.load %x
+      %top = tile.reduce max %v over [{axis}] keep
+      %tops = tile.broadcast %top : i32[A, B, C]
+      %gap = tile.sub %v, %tops
+      tile.store %gap, %x
+    }}"""
+    x = rng.integers(-999, 999, shape, np.int32)
+    expected = x - x.max(axis, keepdims=True)
+    stage.run(source, x)
+    assert np.array_equal(x, expected)

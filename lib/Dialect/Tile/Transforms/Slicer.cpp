@@ -7,6 +7,7 @@
 #include "tile/Support/Limits.h"
 
 #include "mlir/IR/Remarks.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -94,13 +95,18 @@ SmallVector<int64_t> Slicer::chooseSizes(ArrayRef<Expr> shape,
 }
 
 Value Slicer::forEachBlock(ArrayRef<Expr> shape, Window window,
-                           ArrayRef<int64_t> axes, Value init, Body body) {
+                           ArrayRef<int64_t> axes, Value init, Body body,
+                           const llvm::SmallBitVector &isInner) {
   SmallVector<int64_t> sizes = chooseSizes(window.getShape(shape), axes);
-  auto nest = [&](auto &self, size_t axis, Value carried) -> Value {
-    if (axis == sizes.size())
+  SmallVector<size_t> looped;
+  for (bool inner : {false, true})
+    for (size_t axis : llvm::seq(sizes.size()))
+      if (sizes[axis] && inner == (axis < isInner.size() && isInner[axis]))
+        looped.push_back(axis);
+  auto nest = [&](auto &self, size_t level, Value carried) -> Value {
+    if (level == looped.size())
       return body(window, carried);
-    if (!sizes[axis])
-      return self(self, axis + 1, carried);
+    size_t axis = looped[level];
     remark::analysis(builder.getLoc(),
                      remark::RemarkOpts::name("looped").category("tile-tiling"))
         << remark::add(
@@ -113,7 +119,7 @@ Value Slicer::forEachBlock(ArrayRef<Expr> shape, Window window,
           frames.push_back(
               {cast<ForOp>(counter.getParentBlock()->getParentOp()), {}});
           window.axes[axis] = {counter, sizes[axis]};
-          Value next = self(self, axis + 1, carried ? values[0] : Value());
+          Value next = self(self, level + 1, carried ? values[0] : Value());
           frames.pop_back();
           return next ? SmallVector<Value>{next} : SmallVector<Value>();
         });
@@ -355,19 +361,59 @@ Value Slicer::sliceDot(DotOp op, const Window &window) {
       });
 }
 
+/// Visits the op of each tile that `roots` are computed from, for as long as
+/// `visit` says to look further.
+static void forEachSource(ValueRange roots,
+                          function_ref<bool(Operation *)> visit) {
+  llvm::SetVector<Value> values(roots.begin(), roots.end());
+  for (size_t next = 0; next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp();
+        op && isa<TileType>(values[next].getType()) && visit(op))
+      values.insert_range(op->getOperands());
+}
+
+/// The axes along which the stores repeat the result of a reduction. A loop
+/// along one, outside a loop that the reduction depends on, would do it again
+/// each time.
+static llvm::SmallBitVector findRepeatingAxes(ArrayRef<Operation *> stores) {
+  llvm::SmallBitVector repeats(getRank(getLaneType(stores.front())));
+  SmallVector<Value> roots;
+  for (Operation *store : stores)
+    llvm::append_range(roots, store->getOperands());
+  forEachSource(roots, [&](Operation *op) {
+    auto broadcast = dyn_cast<BroadcastOp>(op);
+    if (!broadcast)
+      return isa<ElementwiseOpInterface, CastOp, BitcastOp>(op);
+    llvm::SmallBitVector added(repeats.size(), true);
+    for (int64_t axis : broadcast.getResultAxes())
+      if (axis >= 0)
+        added.reset(axis);
+    // The search ends at once for axes that are known, so it is not repeated.
+    forEachSource(broadcast.getInput(), [&](Operation *source) {
+      if (isa<ReduceOp, DotOp>(source))
+        repeats |= added;
+      return added.test(repeats);
+    });
+    return false;
+  });
+  return repeats;
+}
+
 LogicalResult Slicer::rewriteStores(ArrayRef<Operation *> stores) {
   ArrayRef<Expr> shape = getShape(getLaneType(stores.front()));
   Window whole(shape.size());
-  forEachBlock(shape, whole, getAllAxes(whole), {},
-               [&](const Window &block, Value) {
-                 // All that the stores need is read before any of them writes.
-                 for (Operation *store : stores)
-                   for (Value operand : store->getOperands())
-                     slice(operand, block);
-                 for (Operation *store : stores)
-                   sliceLanes(store, block);
-                 return Value();
-               });
+  forEachBlock(
+      shape, whole, getAllAxes(whole), {},
+      [&](const Window &block, Value) {
+        // All that the stores need is read before any of them writes.
+        for (Operation *store : stores)
+          for (Value operand : store->getOperands())
+            slice(operand, block);
+        for (Operation *store : stores)
+          sliceLanes(store, block);
+        return Value();
+      },
+      findRepeatingAxes(stores));
   return failure(hasFailed);
 }
 

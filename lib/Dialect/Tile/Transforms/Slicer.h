@@ -11,6 +11,8 @@
 
 #include "SizeClasses.h"
 
+#include "llvm/ADT/SmallBitVector.h"
+
 #include <map>
 
 namespace tile {
@@ -67,9 +69,11 @@ private:
   SmallVector<int64_t> chooseSizes(ArrayRef<Expr> shape,
                                    ArrayRef<int64_t> axes) const;
   /// Runs `body` on each sub-block along `axes` of `window` into a tile of
-  /// `shape`, carrying `init` if there is one.
+  /// `shape`, carrying `init` if there is one. The loops are in the order of
+  /// the axes, but those that `isInner` marks come last.
   Value forEachBlock(ArrayRef<Expr> shape, Window window,
-                     ArrayRef<int64_t> axes, Value init, Body body);
+                     ArrayRef<int64_t> axes, Value init, Body body,
+                     const llvm::SmallBitVector &isInner = {});
   /// Which lanes of the window, along `axes`, are inside `shape`; null if all.
   Value getValidLanes(ArrayRef<Expr> shape, const Window &window,
                       ArrayRef<int64_t> axes);
