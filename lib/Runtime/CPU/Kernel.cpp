@@ -77,13 +77,26 @@ static float guessNanos(Arguments arguments) {
   return bytes / BytesPerNano;
 }
 
+/// Whether most cache lines would be written whole. A mix of the two kinds of
+/// store is slower than either.
+static bool hasWholeLines(const View &view) {
+  constexpr int64_t LongRowBytes = 2048;
+  int64_t bytes = getByteSize(view.type);
+  for (unsigned axis = 0; axis < view.rank; ++axis)
+    if (int64_t pitch = std::abs(view.strides[axis]) * bytes;
+        view.sizes[axis] > 1 && pitch > bytes && pitch < LongRowBytes &&
+        pitch % LineBytes != 0)
+      return false;
+  return true;
+}
+
 /// Results that the cache cannot keep need not be read into it to be written.
 static bool shouldStream(const Signature &signature, Arguments arguments) {
-  float bytes = 0;
   for (size_t index = 0; index < arguments.size(); ++index)
     if (signature.parameters[index].isWritten)
-      bytes += countBytes(arguments[index]);
-  return bytes > StreamedBytes;
+      if (float own = countBytes(arguments[index]); own > StreamedBytes)
+        return hasWholeLines(std::get<View>(arguments[index]));
+  return false;
 }
 
 Status Kernel::launchBound(Arguments arguments, const Slots &slots,

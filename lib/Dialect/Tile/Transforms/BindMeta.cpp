@@ -116,13 +116,19 @@ static void widenStreamedAxes(KernelOp kernel, ArrayRef<MetaAttr> metas,
     if (!streamed.contains(symbol) || value.getValue() >= LeastLanes ||
         !canLoopOverAll(facts))
       continue;
-    auto hasProgramsToSpare = [&] {
-      return facts.getExample(replaceSymbols(programs, binding)) >=
-             2 * LeastPrograms;
+    auto countPrograms = [&] {
+      return facts.getExample(replaceSymbols(programs, binding)).value_or(0);
     };
-    while (2 * value.getValue() <= std::min(meta.getHigh(), MostLanes) &&
-           (value.getValue() < LeastLanes || hasProgramsToSpare()))
+    while (2 * value.getValue() <= std::min(meta.getHigh(), MostLanes)) {
+      Expr last = value;
+      int64_t before = countPrograms();
       value = value * 2;
+      if (last.getValue() >= LeastLanes &&
+          (countPrograms() == before || countPrograms() < LeastPrograms)) {
+        value = last;
+        break;
+      }
+    }
   }
 }
 
