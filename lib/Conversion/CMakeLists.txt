@@ -10,6 +10,6 @@ tile_add_component(TileConversion
           TileToCPU/Pauses.cpp TileToCPU/TileToCPU.cpp TileToCPU/VectorAccesses.cpp
           TileToCPU/Vectors.cpp
           TileToNVVM/InlinePTX.cpp TileToNVVM/NVVMLowering.cpp TileToNVVM/TileToNVVM.cpp
-          TileToNVVM/Atomics.cpp TileToNVVM/Reports.cpp
+          TileToNVVM/Atomics.cpp TileToNVVM/Divisions.cpp TileToNVVM/Reports.cpp
   USES Analysis Dialect/Tile/IR Dialect/TileCPU/IR Dialect/TileGPU/IR Runtime Support Target
   PRECOMPILED TileConversionPrecompiled)

@@ -1,5 +1,6 @@
 // --convert-tile-to-nvvm
 
+#include "Divisions.h"
 #include "NVVMLowering.h"
 
 #include "tile/Conversion/Passes.h"
@@ -31,6 +32,7 @@ static LogicalResult convertKernel(KernelOp kernel, LLVM::LLVMFuncOp function,
   NVVMLowering lowering(kernel, function, module);
   if (failed(lowering.run()))
     return failure();
+  shareReciprocals(function);
   Builder builder(kernel.getContext());
   function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     builder.getUnitAttr());

@@ -31,9 +31,16 @@ static Type withLayout(Type type, const Layout &layout) {
                        LayoutAttr::get(tile.getContext(), layout));
 }
 
+static bool hasDot(const LaneGroup &group) {
+  return llvm::any_of(group.values,
+                      [](Value value) { return value.getDefiningOp<DotOp>(); });
+}
+
 /// About 32 elements of the largest tile for each thread: enough loads in
 /// flight, in few enough registers. Small tiles still get four warps, as an SM
-/// runs only so many programs at once.
+/// runs only so many programs at once. Eight take the place of four where that
+/// leaves each thread whole wide accesses, as half the code assembles in half
+/// the time; but a dot needs its registers to reuse operands.
 static int64_t chooseWarps(ArrayRef<LaneGroup> groups) {
   uint64_t largest = 1;
   for (const LaneGroup &group : groups) {
@@ -44,6 +51,10 @@ static int64_t chooseWarps(ArrayRef<LaneGroup> groups) {
   }
   uint64_t least =
       std::clamp<uint64_t>(llvm::bit_floor(largest / WarpSize), 1, 4);
+  constexpr uint64_t WideRound = 8 * WarpSize * 8;
+  if (largest > WideRound && largest % WideRound == 0 &&
+      llvm::none_of(groups, hasDot))
+    least = 8;
   return int64_t(std::clamp<uint64_t>(
       llvm::bit_floor(largest / (WarpSize * 32)), least, 16));
 }
@@ -118,8 +129,7 @@ private:
   Layout choose(const LaneGroup &group) {
     SmallVector<int64_t> left = getLanes(group.getType());
     unsigned rank = left.size();
-    bool isDot = llvm::any_of(
-        group.values, [](Value value) { return value.getDefiningOp<DotOp>(); });
+    bool isDot = hasDot(group);
     auto order = llvm::to_vector(llvm::reverse(llvm::seq<int64_t>(rank)));
     if (DenseI64ArrayAttr stated = getStatedOrder(group); stated && !isDot)
       order.assign(stated.asArrayRef().begin(), stated.asArrayRef().end());
