@@ -59,6 +59,7 @@ class _Options(ctypes.Structure):
     _fields_ = (
         *((field, c_char_p) for field in ("name", "target", "arch", "pipeline")),
         ("isGeneral", c_bool),
+        ("cacheFolder", c_char_p),
     )
 
 

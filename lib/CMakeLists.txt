@@ -26,7 +26,7 @@ set(whole
 # The archives of which it holds only what it uses.
 set(partial LLVMCore LLVMRemarks LLVMFrontendOpenMP LLVMIRReader LLVMLinker LLVMNVPTXCodeGen
   LLVMNVPTXDesc LLVMNVPTXInfo MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
-  MLIRNVVMToLLVMIRTranslation LLVMOrcJIT LLVM${LLVM_NATIVE_ARCH}CodeGen)
+  MLIRNVVMToLLVMIRTranslation LLVMObject LLVMOrcJIT LLVM${LLVM_NATIVE_ARCH}CodeGen)
 
 # LLVMSupport is held whole too, but for the one member that needs Z3.
 set(support ${CMAKE_CURRENT_BINARY_DIR}/libSupportWithoutZ3.a)
@@ -42,6 +42,7 @@ set_target_properties(Tile PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(Tile PRIVATE
   -Wl,--whole-archive ${files} ${support} -Wl,--no-whole-archive ${whole} ${partial} ${CMAKE_DL_LIBS})
 target_link_options(Tile PRIVATE
-  LINKER:--as-needed LINKER:--no-undefined LINKER:--gc-sections LINKER:-Bsymbolic-functions)
+  LINKER:--as-needed LINKER:--no-undefined LINKER:--gc-sections LINKER:-Bsymbolic-functions
+  LINKER:--build-id=sha1)
 target_include_directories(Tile INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(Tile INTERFACE cxx_std_20)

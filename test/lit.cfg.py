@@ -1,8 +1,8 @@
 """Runs each .mlir and .test file. To run one: `lit -v build/test/Tools/loader.test`.
 
-%examples is the examples folder. `%roundtrip FILE` prints the file's IR, and fails unless the
-custom, generic and bytecode forms all read back as the same. A test that needs a GPU says
-`REQUIRES: gpu`, and one that assembles PTX says `REQUIRES: ptxas`.
+%examples is the examples folder, and %cc a C compiler. `%roundtrip FILE` prints the file's IR, and
+fails unless the custom, generic and bytecode forms all read back as the same. A test that needs a
+GPU says `REQUIRES: gpu`, and one that assembles PTX says `REQUIRES: ptxas`.
 """
 
 import os
@@ -29,6 +29,7 @@ config.substitutions += [
     (r"%roundtrip (\S+)", SubstituteCaptures(roundtrip + " && cat %t.once")),
     ("%examples", str(source / "examples")),
     ("%python", sys.executable),
+    ("%cc", config.c_compiler),
 ]
 
 folders = [config.tile_tools_dir, config.llvm_tools_dir]

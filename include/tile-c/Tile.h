@@ -3,60 +3,11 @@
 
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tile-c/Runtime.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define TILE_CAPI __attribute__((visibility("default")))
-
-//===----------------------------------------------------------------------===//
-// Errors
-//===----------------------------------------------------------------------===//
-
-/// A failure. A function that can fail returns one, or NULL on success; the
-/// caller destroys it.
-typedef struct TileError TileError;
-
-/// UTF-8 text that lives as long as `error`. A compiler diagnostic starts with
-/// its location.
-TILE_CAPI const char *tileErrorGetMessage(const TileError *error);
-
-/// Accepts NULL.
-TILE_CAPI void tileErrorDestroy(TileError *error);
-
-//===----------------------------------------------------------------------===//
-// Arguments
-//===----------------------------------------------------------------------===//
-
-/// A number type, as `tileLookupElementType` gives it.
-typedef int32_t TileElementType;
-
-/// The type that the IR spells `name`, such as "i1", "ui8", "index" or "bf16",
-/// or -1 if there is none.
-TILE_CAPI TileElementType tileLookupElementType(const char *name);
-
-/// The rank of an argument that is passed by value. A view can have rank 0.
-#define TILE_SCALAR_RANK (-1)
-
-/// A view or a scalar. No call keeps a pointer to it or to its arrays.
-typedef struct TileArgument {
-  TileElementType type;
-  /// The axes of a view, at most 8, or TILE_SCALAR_RANK.
-  int32_t rank;
-  /// A view's element at index zero, or a scalar's value in host memory. A view
-  /// of 4-bit or 6-bit floats is packed, from the lowest bit of this byte.
-  void *data;
-  /// `rank` sizes.
-  const int64_t *sizes;
-  /// `rank` strides in elements, of any sign, or NULL for row-major order.
-  const int64_t *strides;
-  /// Makes it an error for the entry to write the view.
-  bool isReadOnly;
-} TileArgument;
 
 //===----------------------------------------------------------------------===//
 // Programs
@@ -78,6 +29,8 @@ typedef struct TileProgramOptions {
   const char *pipeline;
   /// Compiles only the general variant, which takes any arguments.
   bool isGeneral;
+  /// A folder that keeps compiled variants for later processes. Default: none.
+  const char *cacheFolder;
 } TileProgramOptions;
 
 /// NULL if `target` can run on this machine, and otherwise the reason.
@@ -131,6 +84,11 @@ TILE_CAPI size_t tileBufferGetSize(const TileBuffer *buffer);
 
 /// Accepts NULL.
 TILE_CAPI void tileBufferDestroy(TileBuffer *buffer);
+
+/// Writes the header and the static library that `tile-translate --to-c-library
+/// -o path` does, for the program's target.
+TILE_CAPI TileError *tileProgramBuildLibrary(TileProgram *program,
+                                             const char *path);
 
 /// Translates to `format`, which is "ptx", "cubin" or "llvmir", and sets
 /// `*output` on success. Needs no device, whatever the program's target.

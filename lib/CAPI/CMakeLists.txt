@@ -1,3 +1,3 @@
 tile_add_component(TileCAPI
   SOURCES Tile.cpp
-  USES Driver)
+  USES Driver Runtime)

@@ -3,71 +3,25 @@
 #include "tile-c/Tile.h"
 
 #include "tile/Driver/Program.h"
+#include "tile/Runtime/CInterface.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace tile;
 using namespace tile::runtime;
 
-struct TileError {
-  std::string message;
-};
-
 struct TileBuffer {
   std::string bytes;
 };
-
-static TileError *wrap(const Status &status) {
-  return status.failed() ? new TileError{std::string(status.getMessage())}
-                         : nullptr;
-}
-
-static Program *unwrap(TileProgram *program) {
-  return reinterpret_cast<Program *>(program);
-}
-
-static Status require(const void *pointer, const char *name) {
-  return pointer ? Status::success() : Status::error("'", name, "' is NULL");
-}
-
-static Result<Argument> convert(const TileArgument &argument) {
-  if (unsigned(argument.type) >= NumElementTypes)
-    return Status::error("unknown element type ", argument.type);
-  auto type = ElementType(argument.type);
-  if (argument.rank == TILE_SCALAR_RANK) {
-    TILE_RETURN_IF_FAILED(require(argument.data, "data"));
-    return Argument(Scalar::load(type, argument.data));
-  }
-  if (unsigned(argument.rank) > MaxRank)
-    return Status::error("expected a rank from 0 to ", MaxRank, ", found ",
-                         argument.rank);
-  if (argument.rank > 0)
-    TILE_RETURN_IF_FAILED(require(argument.sizes, "sizes"));
-  std::span<const int64_t> sizes(argument.sizes, argument.rank);
-  View view = argument.strides ? View::strided(type, argument.data, sizes,
-                                               {argument.strides, sizes.size()})
-                               : View::contiguous(type, argument.data, sizes);
-  view.isReadOnly = argument.isReadOnly;
-  return Argument(view);
-}
 
 /// Calls `action` on the program and the converted arguments.
 static Status call(TileProgram *program, const TileArgument *arguments,
                    size_t count,
                    function_ref<Status(Program &, Arguments)> action) {
   TILE_RETURN_IF_FAILED(require(program, "program"));
-  if (count > 0)
-    TILE_RETURN_IF_FAILED(require(arguments, "arguments"));
-  // Kept between calls, so that a warm launch allocates nothing.
-  thread_local std::vector<Argument> converted;
-  converted.clear();
-  for (size_t position = 0; position < count; ++position) {
-    Result<Argument> argument = convert(arguments[position]);
-    if (argument.failed())
-      return Status::error("argument ", position, ": ", argument.getMessage());
-    converted.push_back(*argument);
-  }
-  return action(*unwrap(program), converted);
+  Result<Arguments> converted = unwrap(arguments, count);
+  TILE_RETURN_IF_FAILED(converted.getStatus());
+  return action(*reinterpret_cast<Program *>(program), *converted);
 }
 
 static Result<Target> getTarget(const char *name) {
@@ -85,10 +39,10 @@ static Status create(const void *bytes, size_t size,
   TILE_RETURN_IF_FAILED(
       source->readMemory({static_cast<const char *>(bytes), size},
                          options.name ? options.name : "<source>"));
-  auto created =
-      Program::create(std::move(source),
-                      {*target, StringRef(options.arch).str(),
-                       StringRef(options.pipeline).str(), options.isGeneral});
+  auto created = Program::create(
+      std::move(source), {*target, StringRef(options.arch).str(),
+                          StringRef(options.pipeline).str(), options.isGeneral,
+                          StringRef(options.cacheFolder).str()});
   TILE_RETURN_IF_FAILED(created.getStatus());
   *program = reinterpret_cast<TileProgram *>(created->release());
   return Status::success();
@@ -105,17 +59,6 @@ static Result<ptx::Format> lookupFormat(StringRef name) {
                        "'; expected 'ptx', 'cubin' or 'llvmir'");
 }
 
-const char *tileErrorGetMessage(const TileError *error) {
-  return error ? error->message.c_str() : "";
-}
-
-void tileErrorDestroy(TileError *error) { delete error; }
-
-TileElementType tileLookupElementType(const char *name) {
-  std::optional<ElementType> type = lookupElementType(StringRef(name));
-  return type ? TileElementType(*type) : -1;
-}
-
 TileError *tileCheckTarget(const char *name) {
   Result<Target> target = getTarget(name);
   return wrap(target.failed() ? target.getStatus() : checkAvailable(*target));
@@ -128,7 +71,9 @@ TileError *tileProgramCreate(const void *source, size_t size,
       create(source, size, options ? *options : TileProgramOptions(), program));
 }
 
-void tileProgramDestroy(TileProgram *program) { delete unwrap(program); }
+void tileProgramDestroy(TileProgram *program) {
+  delete reinterpret_cast<Program *>(program);
+}
 
 TileError *tileProgramCompile(TileProgram *program, const char *entry,
                               const TileArgument *arguments, size_t count) {
@@ -167,6 +112,13 @@ size_t tileBufferGetSize(const TileBuffer *buffer) {
 }
 
 void tileBufferDestroy(TileBuffer *buffer) { delete buffer; }
+
+TileError *tileProgramBuildLibrary(TileProgram *program, const char *path) {
+  return wrap(call(program, nullptr, 0, [&](Program &it, Arguments) {
+    TILE_RETURN_IF_FAILED(require(path, "path"));
+    return it.buildLibrary(path);
+  }));
+}
 
 TileError *tileProgramTranslate(TileProgram *program, const char *format,
                                 const char *entry, const TileArgument *examples,

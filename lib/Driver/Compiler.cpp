@@ -8,7 +8,9 @@
 #include "tile/Target/CPU/Compile.h"
 
 #include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/TargetParser/Host.h"
 
 namespace tile {
 
@@ -22,15 +24,6 @@ const Signature &Variant::getSignature() const {
       code);
 }
 
-template <typename T>
-Result<T> Compiler::locked(function_ref<FailureOr<T>()> action) {
-  std::lock_guard lock(mutex);
-  FailureOr<T> value;
-  TILE_RETURN_IF_FAILED(
-      source->capture([&] { return LogicalResult(value = action()); }));
-  return std::move(*value);
-}
-
 static void setArch(ModuleOp module, StringRef arch) {
   if (!arch.empty())
     module->setAttr(TargetDescription::AttrName,
@@ -39,6 +32,7 @@ static void setArch(ModuleOp module, StringRef arch) {
 
 Result<std::unique_ptr<Compiler>>
 Compiler::create(std::unique_ptr<Source> source, ProgramOptions options) {
+  ForkGuard guard;
   registerPasses();
   Result<OwningOpRef<ModuleOp>> module = source->parse();
   TILE_RETURN_IF_FAILED(module.getStatus());
@@ -108,13 +102,13 @@ OwningOpRef<ModuleOp> Compiler::extract(ArrayRef<Specialization> wanted,
   return copy;
 }
 
-/// Puts a variant for `sizes` before each kernel that has any of those symbols.
-static LogicalResult addVariants(ModuleOp module, const Example &sizes) {
-  SymbolTable symbols(module);
+FailureOr<SmallVector<Example>> Compiler::distribute(ModuleOp module,
+                                                     const Example &sizes) {
+  SmallVector<Example> examples;
   Location nowhere = UnknownLoc::get(module.getContext());
   llvm::StringSet<> used;
-  for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
-    Example example;
+  for (KernelOp kernel : module.getOps<KernelOp>()) {
+    Example &example = examples.emplace_back();
     for (auto [symbol, origin] : getLaunchSymbols(kernel)) {
       auto given = sizes.find(symbol.getName());
       if (given == sizes.end())
@@ -125,6 +119,23 @@ static LogicalResult addVariants(ModuleOp module, const Example &sizes) {
       example[symbol.getName()] = given->second;
       used.insert(symbol.getName());
     }
+  }
+  for (StringRef name : sizes.keys())
+    if (!used.contains(name))
+      return emitError(nowhere) << "no kernel has a symbol named '" << name
+                                << "' among its arguments; a meta symbol is "
+                                   "set in the 'meta' clause";
+  return examples;
+}
+
+/// Puts a variant for `sizes` before each kernel that has any of those symbols.
+LogicalResult Compiler::addVariants(ModuleOp module, const Example &sizes) {
+  FailureOr<SmallVector<Example>> examples = distribute(module, sizes);
+  if (failed(examples))
+    return failure();
+  SymbolTable symbols(module);
+  for (auto [kernel, example] :
+       llvm::zip_equal(llvm::to_vector(module.getOps<KernelOp>()), *examples)) {
     // A variant in the source already has its size class.
     if (example.empty() || kernel.getExample() || hasStaticBuffers(kernel))
       continue;
@@ -134,11 +145,6 @@ static LogicalResult addVariants(ModuleOp module, const Example &sizes) {
     variant.setSymName((kernel.getSymName() + "_sized").str());
     symbols.insert(variant, Block::iterator(kernel));
   }
-  for (StringRef name : sizes.keys())
-    if (!used.contains(name))
-      return emitError(nowhere) << "no kernel has a symbol named '" << name
-                                << "' among its arguments; a meta symbol is "
-                                   "set in the 'meta' clause";
   return success();
 }
 
@@ -222,38 +228,90 @@ static Result<std::string> chooseArch(const cuda::Device &device) {
   return best.str();
 }
 
-Result<Variant> Compiler::compileForCUDA(Specialization wanted) {
-  Result<cuda::Device> device = cuda::Device::open();
-  TILE_RETURN_IF_FAILED(device.getStatus());
-  Result<std::string> arch = getModule()->hasAttr(TargetDescription::AttrName)
-                                 ? Result<std::string>(std::string())
-                                 : chooseArch(*device);
-  TILE_RETURN_IF_FAILED(arch.getStatus());
-  Result<Image> image = emitVariant(wanted, *arch);
-  TILE_RETURN_IF_FAILED(image.getStatus());
-
-  Result<cuda::Module> loaded = cuda::Module::load(*device, image->code);
-  TILE_RETURN_IF_FAILED(loaded.getStatus());
-  Result<cuda::Kernel> kernel =
-      cuda::Kernel::load(*loaded, std::move(image->kernels.back().plan));
-  TILE_RETURN_IF_FAILED(kernel.getStatus());
-  return Variant{std::move(wanted), *arch, std::move(*kernel)};
+DiskCache Compiler::openCache(KernelOp kernel, StringRef arch) const {
+  const TargetDescription &target = TargetDescription::of(getModule());
+  std::string machine;
+  if (options.target == Target::CPU && !options.cacheFolder.empty()) {
+    SmallVector<std::string> parts = {llvm::sys::getHostCPUName().str(),
+                                      std::to_string(target.cores)};
+    for (const auto &[feature, isThere] : llvm::sys::getHostCPUFeatures())
+      parts.push_back((isThere ? "+" : "-") + feature.str());
+    llvm::sort(parts);
+    machine = llvm::join(parts, ",");
+  }
+  // The name of the source is in the messages of asserts.
+  llvm::MemoryBufferRef text = source->getBuffer();
+  return {options.pipeline.empty() ? options.cacheFolder : "",
+          options.cacheBytes,
+          {text.getBuffer(), text.getBufferIdentifier(), kernel.getSymName(),
+           arch.empty() ? StringRef(target.name) : arch, machine}};
 }
 
-Result<Variant> Compiler::compileForCPU(Specialization wanted) {
-  Result<Image> image = emitVariant(wanted, /*arch=*/"");
+Result<Variant> Compiler::compileNatively(Specialization wanted,
+                                          Arguments arguments,
+                                          const cuda::Device *device,
+                                          StringRef arch) {
+  auto load = [&](const StoredVariant &stored,
+                  bool isCached) -> Result<Variant> {
+    Specialization origin{wanted.kernel, std::nullopt};
+    if (stored.example) {
+      origin.example.emplace();
+      for (const auto &[name, value] : *stored.example)
+        (*origin.example)[name] = value;
+    }
+    auto finish = [&](auto kernel) -> Result<Variant> {
+      TILE_RETURN_IF_FAILED(kernel.getStatus());
+      return Variant{std::move(origin), arch.str(), std::move(*kernel),
+                     isCached};
+    };
+    if (!device)
+      return finish(tile::cpu::load(stored.code, stored.plan));
+    Result<cuda::Module> loaded = cuda::Module::load(*device, stored.code);
+    TILE_RETURN_IF_FAILED(loaded.getStatus());
+    return finish(cuda::Kernel::load(*loaded, stored.plan));
+  };
+
+  DiskCache cache = openCache(wanted.kernel, arch);
+  Slots slots;
+  if (std::optional<StoredVariant> stored =
+          cache.find([&](const StoredVariant &one) {
+            return wanted.example
+                       ? one.example &&
+                             one.plan.signature.admits(arguments, slots)
+                       : !one.example;
+          }))
+    if (Result<Variant> variant = load(*stored, /*isCached=*/true);
+        variant.succeeded())
+      return variant;
+
+  Result<Image> image = emitVariant(wanted, arch);
   TILE_RETURN_IF_FAILED(image.getStatus());
-  Result<runtime::cpu::Kernel> kernel =
-      tile::cpu::load(image->code, std::move(image->kernels.back().plan));
-  TILE_RETURN_IF_FAILED(kernel.getStatus());
-  return Variant{std::move(wanted), "", std::move(*kernel)};
+  StoredVariant made{std::nullopt, std::move(image->kernels.back().plan),
+                     std::move(image->code)};
+  if (wanted.example) {
+    made.example.emplace();
+    for (const auto &[name, value] : *wanted.example)
+      made.example->push_back({name.str(), value});
+  }
+  Result<Variant> variant = load(made, /*isCached=*/false);
+  if (variant.succeeded())
+    cache.store(made);
+  return variant;
 }
 
-Result<Variant> Compiler::compile(Specialization wanted) {
+Result<Variant> Compiler::compile(Specialization wanted, Arguments arguments) {
   if (options.target == Target::CPU)
-    return compileForCPU(std::move(wanted));
-  if (options.target == Target::CUDA)
-    return compileForCUDA(std::move(wanted));
+    return compileNatively(std::move(wanted), arguments, /*device=*/nullptr,
+                           /*arch=*/"");
+  if (options.target == Target::CUDA) {
+    Result<cuda::Device> device = cuda::Device::open();
+    TILE_RETURN_IF_FAILED(device.getStatus());
+    Result<std::string> arch = getModule()->hasAttr(TargetDescription::AttrName)
+                                   ? Result<std::string>(std::string())
+                                   : chooseArch(*device);
+    TILE_RETURN_IF_FAILED(arch.getStatus());
+    return compileNatively(std::move(wanted), arguments, &*device, *arch);
+  }
   return locked<Variant>([&]() -> FailureOr<Variant> {
     OwningOpRef<ModuleOp> copy = extract(wanted, /*arch=*/"");
     FailureOr<KernelOp> lowered;
@@ -296,6 +354,7 @@ Result<std::string> Compiler::translate(const Example &sizes,
 Status Compiler::interpretSource(const Variant &variant, Arguments arguments,
                                  const std::optional<Geometry> &geometry,
                                  ErrorBounds &bounds) {
+  ForkGuard guard;
   std::lock_guard lock(mutex);
   return source->capture([&] {
     if (KernelOp kernel = variant.origin.kernel; hasStaticBuffers(kernel))
@@ -329,6 +388,7 @@ Status Compiler::launch(const Variant &variant, Arguments arguments,
     return kernel->launchBound(arguments, slots, stream, geometry);
   if (const auto *kernel = std::get_if<runtime::cpu::Kernel>(&variant.code))
     return kernel->launchBound(arguments, slots, geometry);
+  ForkGuard guard;
   std::lock_guard lock(mutex);
   return source->capture([&] {
     return std::get<Interpreter>(variant.code)

@@ -3,10 +3,14 @@
 
 #pragma once
 
+#include "DiskCache.h"
+#include "ForkGuard.h"
+
 #include "tile/Driver/Program.h"
 #include "tile/Interpreter/Interpreter.h"
 #include "tile/Runtime/CPU/Kernel.h"
 #include "tile/Runtime/CUDA/Kernel.h"
+#include "tile/Runtime/Library.h"
 
 #include <mutex>
 
@@ -26,6 +30,8 @@ struct Variant {
   Specialization origin;
   std::string arch;
   std::variant<Interpreter, runtime::cpu::Kernel, runtime::cuda::Kernel> code;
+  /// Whether it came from the disk.
+  bool isCached = false;
 };
 
 class Compiler {
@@ -39,8 +45,9 @@ public:
 
   Result<runtime::Signature> buildSignature(KernelOp kernel);
 
-  /// For the program's target and, on CUDA, the caller's device.
-  Result<Variant> compile(Specialization wanted);
+  /// For the program's target and, on CUDA, the caller's device. A variant on
+  /// disk that admits `arguments` takes its place.
+  Result<Variant> compile(Specialization wanted, runtime::Arguments arguments);
 
   /// The source of `variant`, with the same values for its meta symbols.
   Status interpretSource(const Variant &variant, runtime::Arguments arguments,
@@ -56,6 +63,11 @@ public:
                                 ptx::Format format);
   Result<std::string> translate(const Example &sizes, ptx::Format format);
 
+  /// Compiles each kernel as Program::buildLibrary() says, and completes
+  /// `plan`. Gives an object that defines `symbol`.
+  Result<std::string> emitLibrary(runtime::LibraryPlan &plan,
+                                  ArrayRef<Example> classes, StringRef symbol);
+
 private:
   Compiler(std::unique_ptr<Source> source, OwningOpRef<ModuleOp> module,
            ProgramOptions options)
@@ -64,7 +76,19 @@ private:
 
   /// Gives the value of `action`, or else the errors that it emitted.
   template <typename T>
-  Result<T> locked(function_ref<FailureOr<T>()> action);
+  Result<T> locked(function_ref<FailureOr<T>()> action) {
+    ForkGuard guard;
+    std::lock_guard lock(mutex);
+    FailureOr<T> value;
+    TILE_RETURN_IF_FAILED(
+        source->capture([&] { return LogicalResult(value = action()); }));
+    return std::move(*value);
+  }
+
+  /// For each kernel in turn, the part of `sizes` that a variant of it can use.
+  static FailureOr<SmallVector<Example>> distribute(ModuleOp module,
+                                                    const Example &sizes);
+  static LogicalResult addVariants(ModuleOp module, const Example &sizes);
 
   /// A copy of the module with only the `wanted` kernels.
   OwningOpRef<ModuleOp> extract(ArrayRef<Specialization> wanted,
@@ -74,8 +98,12 @@ private:
   FailureOr<Image> emit(ModuleOp copy, ptx::Format format);
   /// Code to load, in which the last kernel is the one wanted.
   Result<Image> emitVariant(const Specialization &wanted, StringRef arch);
-  Result<Variant> compileForCPU(Specialization wanted);
-  Result<Variant> compileForCUDA(Specialization wanted);
+  DiskCache openCache(KernelOp kernel, StringRef arch) const;
+  /// `device` is null on the CPU.
+  Result<Variant> compileNatively(Specialization wanted,
+                                  runtime::Arguments arguments,
+                                  const runtime::cuda::Device *device,
+                                  StringRef arch);
 
   std::mutex mutex;
   std::unique_ptr<Source> source;

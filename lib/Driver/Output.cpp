@@ -23,6 +23,26 @@ static std::error_code writeInPlace(StringRef path, StringRef bytes) {
   return error ? error : writeAll(os, bytes);
 }
 
+/// LLVM's TempFile would take over the signals of a host process.
+std::error_code publishFile(const Twine &path, StringRef bytes,
+                            unsigned permissions) {
+  int descriptor = 0;
+  SmallString<128> temporary;
+  // Only the name is a pattern: the path may have percent signs of its own.
+  SmallString<16> suffix;
+  fs::createUniquePath(".tmp-%%%%%%%%%%", suffix, /*MakeAbsolute=*/false);
+  (path + suffix).toVector(temporary);
+  if (std::error_code error = fs::openFileForWrite(
+          temporary, descriptor, fs::CD_CreateNew, fs::OF_None, permissions))
+    return error;
+  llvm::raw_fd_ostream os(descriptor, /*shouldClose=*/false);
+  std::error_code error = writeAll(os, bytes),
+                  closing = fs::closeFile(descriptor);
+  if (error || (error = closing) || (error = fs::rename(temporary, path)))
+    std::ignore = fs::remove(temporary);
+  return error;
+}
+
 /// Unlike llvm::writeToOutput, this keeps links and permissions, and survives a
 /// full disk.
 static std::error_code replace(StringRef path, StringRef bytes) {
@@ -30,16 +50,7 @@ static std::error_code replace(StringRef path, StringRef bytes) {
   if (fs::real_path(path, target))
     target = path;
   llvm::ErrorOr<fs::perms> old = fs::getPermissions(target);
-  llvm::Expected<fs::TempFile> file = fs::TempFile::create(
-      target + ".tmp-%%%%%%", old ? *old : fs::all_read | fs::all_write);
-  if (!file)
-    return errorToErrorCode(file.takeError());
-  llvm::raw_fd_ostream os(file->FD, /*shouldClose=*/false);
-  if (std::error_code error = writeAll(os, bytes)) {
-    consumeError(file->discard());
-    return error;
-  }
-  return errorToErrorCode(file->keep(target));
+  return publishFile(target, bytes, old ? *old : fs::all_read | fs::all_write);
 }
 
 runtime::Status writeFile(StringRef path, StringRef bytes) {

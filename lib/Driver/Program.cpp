@@ -33,33 +33,9 @@ Status checkAvailable(Target target) {
                                 : Status::success();
 }
 
-/// The kernels that share an entry name, in the module's order.
-using Candidates = SmallVector<VariantCache *, 2>;
-
-struct Program::Entry {
-  /// For a host, it also marks what the launches read and write.
-  Signature signature;
-  std::optional<HostPlan> host;
-  /// For each launch of a host; otherwise one.
-  std::vector<Candidates> callees;
+struct Program::Step : runtime::Step {
+  const Variant *variant;
 };
-
-struct Program::Step {
-  Call call;
-  VariantCache *kernel;
-  Slots slots;
-  const Variant *variant = nullptr;
-};
-
-/// The first kernel that binds `arguments`, or else why the last does not.
-static Result<VariantCache *> select(const Candidates &candidates,
-                                     Arguments arguments, Slots &slots) {
-  Status status = Status::success();
-  for (VariantCache *kernel : candidates)
-    if ((status = kernel->getSignature().bind(arguments, slots)).succeeded())
-      return kernel;
-  return status;
-}
 
 Program::Program(std::unique_ptr<Compiler> compiler)
     : compiler(std::move(compiler)) {}
@@ -84,41 +60,42 @@ static void markEffects(const HostCall &call, const Signature &callee,
 
 Status Program::addEntries() {
   ModuleOp module = compiler->getModule();
-  llvm::StringMap<Candidates> families;
+  llvm::StringMap<std::vector<unsigned>> families;
   for (KernelOp kernel : module.getOps<KernelOp>()) {
     Result<Signature> signature = compiler->buildSignature(kernel);
     TILE_RETURN_IF_FAILED(signature.getStatus());
+    families[kernel.getEntryName()].push_back(kernels.size());
     kernels.push_back(
         std::make_unique<VariantCache>(*compiler, kernel, *signature));
-    families[kernel.getEntryName()].push_back(kernels.back().get());
+    signatures.push_back(std::move(*signature));
   }
   for (const auto &[name, family] : families)
-    entries[name] = std::make_unique<Entry>(
-        Entry{family.back()->getSignature(), std::nullopt, {family}});
+    entries[name] = {
+        name.str(), signatures[family.back()], std::nullopt, {family}};
   if (entries.size() == 1)
-    defaultEntry = entries.begin()->second.get();
+    defaultEntry = &entries.begin()->second;
 
   auto hosts = module.getOps<HostOp>();
   for (HostOp host : hosts) {
-    auto entry = std::make_unique<Entry>();
-    entry->signature = entry->host.emplace(buildHostPlan(host)).signature;
-    for (const HostCall &call : entry->host->calls) {
+    HostPlan plan = buildHostPlan(host);
+    EntryPlan &entry = entries[host.getSymName()] = {
+        host.getSymName().str(), plan.signature, plan, {}};
+    for (const HostCall &call : plan.calls) {
       auto kernel = module.lookupSymbol<KernelOp>(call.kernel);
-      const Candidates &family = families.at(kernel.getEntryName());
-      markEffects(call, family.back()->getSignature(), entry->signature);
-      entry->callees.push_back(family);
+      entry.callees.push_back(families.at(kernel.getEntryName()));
+      markEffects(call, signatures[entry.callees.back().back()],
+                  entry.signature);
     }
-    defaultEntry = llvm::hasSingleElement(hosts) ? entry.get() : nullptr;
-    entries[host.getSymName()] = std::move(entry);
+    defaultEntry = llvm::hasSingleElement(hosts) ? &entry : nullptr;
   }
   return Status::success();
 }
 
-Result<const Program::Entry *> Program::lookup(StringRef name) const {
+Result<const EntryPlan *> Program::lookup(StringRef name) const {
   if (name.empty() && defaultEntry)
     return defaultEntry;
   if (auto found = entries.find(name); found != entries.end())
-    return found->second.get();
+    return &found->second;
   if (entries.empty())
     return Status::error("the program has no kernel or host function; IR in "
                          "the LLVM dialect can only be translated");
@@ -130,47 +107,30 @@ Result<const Program::Entry *> Program::lookup(StringRef name) const {
 }
 
 Result<const Signature *> Program::getSignature(StringRef name) const {
-  Result<const Entry *> entry = lookup(name);
+  Result<const EntryPlan *> entry = lookup(name);
   TILE_RETURN_IF_FAILED(entry.getStatus());
   return &(*entry)->signature;
 }
 
-Result<std::vector<Program::Step>> Program::expand(StringRef name,
-                                                   Arguments arguments) const {
-  Result<const Entry *> found = lookup(name);
-  TILE_RETURN_IF_FAILED(found.getStatus());
-  const Entry &entry = **found;
-  Result<std::vector<Call>> calls =
-      entry.host ? entry.host->expand(arguments)
-                 : std::vector<Call>{
-                       {0, {}, {arguments.begin(), arguments.end()}, {}}};
-  TILE_RETURN_IF_FAILED(calls.getStatus());
-
-  std::vector<Step> steps;
-  for (Call &call : *calls) {
-    Slots slots;
-    Result<VariantCache *> kernel =
-        select(entry.callees[call.index], call.arguments, slots);
-    if (kernel.failed() && entry.host)
-      return Status::error("cannot launch '", call.kernel,
-                           "': ", kernel.getMessage());
-    TILE_RETURN_IF_FAILED(kernel.getStatus());
-    steps.push_back({std::move(call), *kernel, std::move(slots)});
-  }
-  return steps;
+Result<std::vector<Step>> Program::expand(StringRef name,
+                                          Arguments arguments) const {
+  Result<const EntryPlan *> entry = lookup(name);
+  TILE_RETURN_IF_FAILED(entry.getStatus());
+  return (*entry)->expand(signatures, arguments);
 }
 
 Result<std::vector<Program::Step>> Program::prepare(StringRef name,
                                                     Arguments arguments) {
-  Result<std::vector<Step>> steps = expand(name, arguments);
+  Result<std::vector<runtime::Step>> steps = expand(name, arguments);
   TILE_RETURN_IF_FAILED(steps.getStatus());
-  for (Step &step : *steps) {
+  std::vector<Step> prepared;
+  for (runtime::Step &step : *steps) {
     Result<const Variant *> variant =
-        step.kernel->get(step.call.arguments, step.slots);
+        kernels[step.kernel]->get(step.call.arguments, step.slots);
     TILE_RETURN_IF_FAILED(variant.getStatus());
-    step.variant = *variant;
+    prepared.push_back({std::move(step), *variant});
   }
-  return steps;
+  return prepared;
 }
 
 Status Program::compile(StringRef name, Arguments arguments) {
@@ -179,7 +139,7 @@ Status Program::compile(StringRef name, Arguments arguments) {
 
 Status Program::launch(StringRef name, Arguments arguments,
                        cuda::Stream stream) {
-  Result<const Entry *> entry = lookup(name);
+  Result<const EntryPlan *> entry = lookup(name);
   TILE_RETURN_IF_FAILED(entry.getStatus());
   if ((*entry)->host) {
     Result<std::vector<Step>> steps = prepare(name, arguments);
@@ -193,10 +153,9 @@ Status Program::launch(StringRef name, Arguments arguments,
 
   // One kernel needs no list of steps, so a warm launch allocates nothing.
   thread_local Slots slots;
-  Result<VariantCache *> kernel =
-      select((*entry)->callees.front(), arguments, slots);
+  Result<unsigned> kernel = (*entry)->select(signatures, 0, arguments, slots);
   TILE_RETURN_IF_FAILED(kernel.getStatus());
-  Result<const Variant *> variant = (*kernel)->get(arguments, slots);
+  Result<const Variant *> variant = kernels[*kernel]->get(arguments, slots);
   TILE_RETURN_IF_FAILED(variant.getStatus());
   return compiler->launch(**variant, arguments, slots, stream);
 }
@@ -212,7 +171,7 @@ Status Program::synchronize(cuda::Stream stream) {
 Status Program::run(StringRef name, Arguments arguments) {
   if (compiler->getOptions().target != Target::CUDA)
     return launch(name, arguments);
-  Result<const Entry *> entry = lookup(name);
+  Result<const EntryPlan *> entry = lookup(name);
   TILE_RETURN_IF_FAILED(entry.getStatus());
   Result<cuda::Device> device = cuda::Device::open();
   TILE_RETURN_IF_FAILED(device.getStatus());
@@ -248,12 +207,17 @@ Result<std::string> Program::translate(ptx::Format format,
 
 Result<std::string> Program::translate(ptx::Format format, StringRef name,
                                        Arguments examples) {
-  Result<std::vector<Step>> steps = expand(name, examples);
+  Result<std::vector<runtime::Step>> steps = expand(name, examples);
   TILE_RETURN_IF_FAILED(steps.getStatus());
   std::vector<Specialization> wanted;
-  for (const Step &step : *steps)
-    wanted.push_back(step.kernel->specializeFor(step.call.arguments));
+  for (const runtime::Step &step : *steps)
+    wanted.push_back(kernels[step.kernel]->specializeFor(step.call.arguments));
   return compiler->translate(wanted, format);
+}
+
+size_t Program::getNumCachedVariants() const {
+  return llvm::sum_of(llvm::map_range(
+      kernels, [](const auto &kernel) { return kernel->countCached(); }));
 }
 
 size_t Program::getNumVariants() const {

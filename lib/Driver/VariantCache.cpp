@@ -27,56 +27,58 @@ Specialization VariantCache::specializeFor(Arguments arguments) const {
   return {kernel, std::move(example)};
 }
 
-bool VariantCache::isFull(const Shelf &shelf) const {
-  return isGeneral || shelf.special.size() == Program::MaxVariants;
+bool VariantCache::isFull(void *context) const {
+  return isGeneral || loaded.count([&](const Loaded &one) {
+    return one.context == context && one.variant.origin.example;
+  }) == Program::MaxVariants;
+}
+
+const Variant *VariantCache::findGeneral(void *context) const {
+  const Loaded *found = loaded.find([&](const Loaded &one) {
+    return one.context == context && !one.variant.origin.example;
+  });
+  return found ? &found->variant : nullptr;
 }
 
 const Variant *VariantCache::find(void *context, Arguments arguments,
                                   Slots &slots) const {
-  std::shared_lock lock(readers);
-  auto found = shelves.find(context);
-  if (found == shelves.end())
-    return nullptr;
-  const Shelf &shelf = found->second;
-  for (const std::unique_ptr<Variant> &variant : shelf.special)
-    if (variant->getSignature().admits(arguments, slots))
-      return variant.get();
-  if (isFull(shelf) && shelf.general &&
-      shelf.general->getSignature().admits(arguments, slots))
-    return shelf.general.get();
-  return nullptr;
+  if (const Loaded *found = loaded.find([&](const Loaded &one) {
+        return one.context == context && one.variant.origin.example &&
+               one.variant.getSignature().admits(arguments, slots);
+      }))
+    return &found->variant;
+  const Variant *general = findGeneral(context);
+  return general && isFull(context) &&
+                 general->getSignature().admits(arguments, slots)
+             ? general
+             : nullptr;
 }
 
 Result<const Variant *> VariantCache::add(void *context, Arguments arguments,
                                           Slots &slots) {
+  ForkGuard guard;
   std::lock_guard lock(writer);
   if (const Variant *variant = find(context, arguments, slots))
     return variant;
-  Shelf &shelf = [&]() -> Shelf & {
-    std::unique_lock publish(readers);
-    return shelves[context];
-  }();
-  auto compile = [&](Specialization wanted) {
-    Result<Variant> compiled = compiler.compile(std::move(wanted));
+  auto compile = [&](Specialization wanted) -> Result<const Variant *> {
+    Result<Variant> compiled = compiler.compile(std::move(wanted), arguments);
     TILE_RETURN_IF_FAILED(compiled.getStatus());
-    auto variant = std::make_unique<Variant>(std::move(*compiled));
-    std::unique_lock publish(readers);
-    (variant->origin.example ? shelf.special.emplace_back() : shelf.general) =
-        std::move(variant);
-    return Status::success();
+    return &loaded.append({context, std::move(*compiled)}).variant;
   };
 
-  if (!isFull(shelf)) {
-    TILE_RETURN_IF_FAILED(compile(specializeFor(arguments)));
-    // This fails if the source ties its arguments to a meta symbol, and the
-    // example has led to another value for that.
-    if (shelf.special.back()->getSignature().admits(arguments, slots))
-      return shelf.special.back().get();
+  if (!isFull(context)) {
+    Result<const Variant *> special = compile(specializeFor(arguments));
+    // The guard fails if the source ties its arguments to a meta symbol, and
+    // the example has led to another value for that.
+    if (special.failed() || (*special)->getSignature().admits(arguments, slots))
+      return special;
   }
-  if (!shelf.general)
-    TILE_RETURN_IF_FAILED(compile({kernel, std::nullopt}));
-  TILE_RETURN_IF_FAILED(shelf.general->getSignature().bind(arguments, slots));
-  return shelf.general.get();
+  Result<const Variant *> general = findGeneral(context);
+  if (!*general)
+    general = compile({kernel, std::nullopt});
+  TILE_RETURN_IF_FAILED(general.getStatus());
+  TILE_RETURN_IF_FAILED((*general)->getSignature().bind(arguments, slots));
+  return general;
 }
 
 Result<const Variant *> VariantCache::get(Arguments arguments, Slots &slots) {
@@ -89,11 +91,11 @@ Result<const Variant *> VariantCache::get(Arguments arguments, Slots &slots) {
 }
 
 size_t VariantCache::size() const {
-  std::shared_lock lock(readers);
-  size_t count = 0;
-  for (const Shelf &shelf : llvm::make_second_range(shelves))
-    count += shelf.special.size() + bool(shelf.general);
-  return count;
+  return loaded.count([](const Loaded &) { return true; });
+}
+
+size_t VariantCache::countCached() const {
+  return loaded.count([](const Loaded &one) { return one.variant.isCached; });
 }
 
 } // namespace tile

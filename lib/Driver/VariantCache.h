@@ -4,7 +4,7 @@
 
 #include "Compiler.h"
 
-#include <shared_mutex>
+#include "tile/Runtime/AppendOnlyList.h"
 
 namespace tile {
 
@@ -16,9 +16,6 @@ public:
         isGeneral(compiler.getOptions().isGeneral || hasStaticBuffers(kernel)) {
   }
 
-  /// That of the source, which must have bound the arguments below.
-  const runtime::Signature &getSignature() const { return signature; }
-
   /// The first variant whose guard admits `arguments`, or else a new one. Fills
   /// `slots` for it. The variant lives as long as the cache.
   Result<const Variant *> get(runtime::Arguments arguments,
@@ -28,15 +25,18 @@ public:
   Specialization specializeFor(runtime::Arguments arguments) const;
 
   size_t size() const;
+  /// How many came from the disk.
+  size_t countCached() const;
 
 private:
   /// Machine code belongs to one CUDA context.
-  struct Shelf {
-    std::vector<std::unique_ptr<Variant>> special;
-    std::unique_ptr<Variant> general;
+  struct Loaded {
+    void *context;
+    Variant variant;
   };
 
-  bool isFull(const Shelf &shelf) const;
+  bool isFull(void *context) const;
+  const Variant *findGeneral(void *context) const;
   const Variant *find(void *context, runtime::Arguments arguments,
                       runtime::Slots &slots) const;
   Result<const Variant *> add(void *context, runtime::Arguments arguments,
@@ -44,15 +44,14 @@ private:
 
   Compiler &compiler;
   KernelOp kernel;
+  /// That of the source, which must have bound all arguments given here.
   runtime::Signature signature;
   /// Whether the general variant serves every launch.
   bool isGeneral;
 
   /// Held while compiling, so that no two threads make the same variant.
   std::mutex writer;
-  /// Held alone only to publish one, so that compiling delays no warm launch.
-  mutable std::shared_mutex readers;
-  llvm::SmallDenseMap<void *, Shelf, 2> shelves;
+  runtime::AppendOnlyList<Loaded> loaded;
 };
 
 } // namespace tile

@@ -3,9 +3,12 @@
 tile_add_component(TileRuntime STANDALONE
   SOURCES
   Argument.cpp
+  CInterface.cpp
   ElementType.cpp
+  Entry.cpp
   Formula.cpp
   Geometry.cpp
+  Library.cpp
   Overlap.cpp
   Plan.cpp
   Signature.cpp
@@ -18,3 +21,7 @@ tile_add_component(TileRuntime STANDALONE
   CUDA/Kernel.cpp
   CUDA/Staging.cpp
 )
+
+# The driver embeds this, and copies it into each library that it writes.
+add_library(TileRuntimeArchive STATIC $<TARGET_OBJECTS:TileRuntime>)
+set_target_properties(TileRuntimeArchive PROPERTIES LINKER_LANGUAGE CXX)

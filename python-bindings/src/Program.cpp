@@ -71,6 +71,7 @@ static void initialize(PyProgram *self, std::string_view text,
   ProgramOptions options;
   options.target = take(lookupTarget(target));
   options.pipeline = pipeline;
+  options.cacheFolder = getDefaultCacheFolder();
   bool isCUDA = options.target == Target::CUDA;
   nb::gil_scoped_release unlocked;
   std::unique_ptr<Program> program = create(text, std::move(options));

@@ -1,8 +1,9 @@
-// Emits code for a GPU from IR at any stage.
+// Emits code, or a C library, from IR at any stage.
 
 #include "tile/Driver/Output.h"
 #include "tile/Driver/Program.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -22,17 +23,23 @@ static cl::opt<ptx::Format>
                                  "Machine code, through ptxas"),
                       clEnumValN(ptx::Format::LLVMIR, "to-llvmir", "LLVM IR")),
            cl::cat(category));
-static cl::opt<std::string>
-    arch("arch",
-         cl::desc("The machine; by default the module's target, or else sm_90a"),
-         cl::value_desc("name"), cl::cat(category));
+static cl::opt<bool>
+    toLibrary("to-c-library",
+              cl::desc("With -o folder/name, write name.h and libname.a there"),
+              cl::cat(category));
+static cl::opt<std::string> arch(
+    "arch",
+    cl::desc("The machine; by default the module's target, or else sm_90a"),
+    cl::value_desc("name"), cl::cat(category));
 static cl::list<std::string>
-    sizes("sizes", cl::desc("Emit the variant for these sizes: M=32768,N=4096"),
-          cl::value_desc("list"), cl::CommaSeparated, cl::cat(category));
+    sizes("sizes",
+          cl::desc("Emit the variant for these sizes: M=32768,N=4096. A "
+                   "library takes several lists"),
+          cl::value_desc("list"), cl::cat(category));
 
-static Result<Example> parseSizes() {
+static Result<Example> parseSizes(StringRef list) {
   Example example;
-  for (StringRef item : sizes) {
+  for (StringRef item : llvm::split(list, ',')) {
     auto [name, text] = item.split('=');
     int64_t value = 0;
     if (text.trim().getAsInteger(10, value))
@@ -45,15 +52,28 @@ static Result<Example> parseSizes() {
 }
 
 static Status translate() {
-  if (format.getNumOccurrences() != 1)
-    return Status::error("give one of --to-ptx, --to-cubin and --to-llvmir");
-  Result<Example> example = parseSizes();
-  TILE_RETURN_IF_FAILED(example.getStatus());
+  if (format.getNumOccurrences() + toLibrary != 1)
+    return Status::error(
+        "give one of --to-ptx, --to-cubin, --to-llvmir and --to-c-library");
+  if (toLibrary && output == "-")
+    return Status::error(
+        "--to-c-library needs -o, with the name of the library");
+  if (!toLibrary && sizes.size() > 1)
+    return Status::error("only --to-c-library takes --sizes more than once");
+  SmallVector<Example, 1> classes;
+  for (StringRef list : sizes) {
+    Result<Example> example = parseSizes(list);
+    TILE_RETURN_IF_FAILED(example.getStatus());
+    classes.push_back(std::move(*example));
+  }
   auto source = std::make_unique<Source>();
   TILE_RETURN_IF_FAILED(source->readFile(input));
   auto program = Program::create(std::move(source), {Target::CUDA, arch});
   TILE_RETURN_IF_FAILED(program.getStatus());
-  Result<std::string> code = (*program)->translate(format, *example);
+  if (toLibrary)
+    return (*program)->buildLibrary(output, classes);
+  classes.resize(1);
+  Result<std::string> code = (*program)->translate(format, classes.front());
   TILE_RETURN_IF_FAILED(code.getStatus());
   return writeFile(output, *code);
 }
@@ -61,6 +81,6 @@ static Status translate() {
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv, "Compiles tile kernels for a GPU\n");
+  cl::ParseCommandLineOptions(argc, argv, "Compiles tile kernels\n");
   return report(translate());
 }

@@ -11,6 +11,10 @@ namespace tile {
 /// path "-" is the standard output.
 runtime::Status writeFile(StringRef path, StringRef bytes);
 
+/// Writes a new file beside `path`, and renames it to that.
+std::error_code publishFile(const Twine &path, StringRef bytes,
+                            unsigned permissions);
+
 /// Prints a failure to the standard error, and gives the exit code.
 int report(const runtime::Status &status);
 

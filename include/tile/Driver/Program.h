@@ -5,7 +5,7 @@
 #include "tile/Check/HostArguments.h"
 #include "tile/Driver/Loader.h"
 #include "tile/Runtime/CUDA/Device.h"
-#include "tile/Runtime/Plan.h"
+#include "tile/Runtime/Entry.h"
 #include "tile/Target/PTX/Compile.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -33,7 +33,15 @@ struct ProgramOptions {
   std::string pipeline = {};
   /// Compiles only the variant that takes any arguments.
   bool isGeneral = false;
+  /// Keeps compiled variants for later processes, unless it is empty. A program
+  /// with a `pipeline` does not use it, as that may name passes of a plugin.
+  std::string cacheFolder = {};
+  uint64_t cacheBytes = uint64_t(512) << 20;
 };
+
+/// `$TILE_CACHE_DIR`, which may be empty; or else `tile` among the user's
+/// caches.
+std::string getDefaultCacheFolder();
 
 /// Verified IR and the variants compiled from it so far. Several threads may
 /// use one program at once.
@@ -78,27 +86,35 @@ public:
   Result<std::string> translate(ptx::Format format, StringRef entry,
                                 runtime::Arguments examples);
 
-  /// How many variants have been compiled for launches.
+  /// For the path `folder/name`, writes `folder/name.h` and `folder/libname.a`,
+  /// which need neither Python nor LLVM. They have each kernel in a variant for
+  /// each of `classes`, or else in the aligned one, and in the general one.
+  Status buildLibrary(StringRef path, ArrayRef<Example> classes = {});
+
+  /// How many variants are loaded for launches, and how many of those came from
+  /// the cache on disk.
   size_t getNumVariants() const;
+  size_t getNumCachedVariants() const;
 
 private:
-  struct Entry;
   struct Step;
 
   explicit Program(std::unique_ptr<Compiler> compiler);
   Status addEntries();
-  Result<const Entry *> lookup(StringRef name) const;
+  Result<const runtime::EntryPlan *> lookup(StringRef name) const;
   /// The launches that `entry` comes to, each with its arguments checked.
-  Result<std::vector<Step>> expand(StringRef entry,
-                                   runtime::Arguments arguments) const;
+  Result<std::vector<runtime::Step>> expand(StringRef entry,
+                                            runtime::Arguments arguments) const;
   /// The same, and each with its variant compiled.
   Result<std::vector<Step>> prepare(StringRef entry,
                                     runtime::Arguments arguments);
 
   std::unique_ptr<Compiler> compiler;
   std::vector<std::unique_ptr<VariantCache>> kernels;
-  llvm::StringMap<std::unique_ptr<Entry>> entries;
-  const Entry *defaultEntry = nullptr;
+  /// For each of `kernels`.
+  std::vector<runtime::Signature> signatures;
+  llvm::StringMap<runtime::EntryPlan> entries;
+  const runtime::EntryPlan *defaultEntry = nullptr;
 };
 
 } // namespace tile

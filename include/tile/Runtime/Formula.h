@@ -8,6 +8,11 @@
 
 namespace tile::runtime {
 
+namespace encoding {
+template <typename Stream>
+class Walker;
+} // namespace encoding
+
 /// The values of a signature's symbols, by position.
 using Slots = std::vector<int64_t>;
 
@@ -31,6 +36,9 @@ public:
   bool uses(unsigned index) const;
 
 private:
+  template <typename Stream>
+  friend class encoding::Walker;
+
   struct Instruction {
     Op op;
     int64_t immediate;

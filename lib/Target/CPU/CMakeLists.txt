@@ -1,3 +1,3 @@
 tile_add_component(TileCPU
-  SOURCES Load.cpp Translate.cpp
+  SOURCES LibraryObject.cpp Load.cpp Translate.cpp
   USES Runtime Support Target)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tile/Runtime/CPU/Kernel.h"
+#include "tile/Runtime/Library.h"
 #include "tile/Target/Image.h"
 
 namespace tile::cpu {
@@ -18,6 +19,13 @@ FailureOr<Image> translate(ModuleOp module, Format format);
 /// the result. The module is lowered in place, and loses its host functions.
 /// Defined with the pipelines.
 FailureOr<Image> compile(ModuleOp module, Format format);
+
+/// An object that defines the TileLibrary `symbol`. `module` is converted, and
+/// has the code of the plan's variants if they are for a CPU; otherwise it is
+/// empty.
+FailureOr<std::string> emitLibraryObject(ModuleOp module,
+                                         const runtime::LibraryPlan &plan,
+                                         StringRef symbol);
 
 /// Links an object into this process, for as long as the kernel lives.
 runtime::Result<runtime::cpu::Kernel> load(StringRef object,
