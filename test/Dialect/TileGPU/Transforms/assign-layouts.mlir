@@ -42,3 +42,17 @@ tile.kernel @stated(%x: view<f32[96]>) {
   %negated = tile.neg %v
   tile.store %negated, %x
 }
+
+// Eight warps take a row that leaves each thread whole wide accesses.
+// CHECK-LABEL: @even_row
+// CHECK: warps 8
+// CHECK-LABEL: @uneven_row
+// CHECK: warps 4
+tile.kernel @even_row(%x: view<bf16[4096]>, %y: view<bf16[4096]>) {
+  %v = tile.load %x
+  tile.store %v, %y
+}
+tile.kernel @uneven_row(%x: view<bf16[5120]>, %y: view<bf16[5120]>) {
+  %v = tile.load %x
+  tile.store %v, %y
+}
