@@ -69,6 +69,10 @@ public:
   auto call(nb::handle self, nb::handle args, nb::handle keywords,
             Action action);
 
+  /// For the garbage collector: a watched global may well be this kernel.
+  static int traverse(PyObject *self, visitproc visit, void *arg);
+  static int clear(PyObject *self);
+
 private:
   /// Programs that one kernel keeps. The least recently used gives way.
   static constexpr size_t MaxEntries = 256;
@@ -147,6 +151,29 @@ void Call::addConstant(nb::handle object, int depth) {
   }
   key.add(Key::Object);
   key.objects.push_back(nb::borrow(object));
+}
+
+int Launcher::traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (!nb::inst_ready(self))
+    return 0;
+  const Launcher &launcher = *nb::inst_ptr<Launcher>(self);
+  Py_VISIT(launcher.defaults.ptr());
+  for (const std::shared_ptr<Entry> &entry : launcher.entries) {
+    for (nb::handle object : entry->key.objects)
+      Py_VISIT(object.ptr());
+    for (const Watch &watch : entry->watches) {
+      Py_VISIT(watch.holder.ptr());
+      Py_VISIT(watch.value.ptr());
+    }
+  }
+  return 0;
+}
+
+int Launcher::clear(PyObject *self) {
+  if (nb::inst_ready(self))
+    std::exchange(nb::inst_ptr<Launcher>(self)->entries, {}).clear();
+  return 0;
 }
 
 void Launcher::bind(nb::handle args, nb::handle keywords, Call &call) const {
@@ -295,7 +322,10 @@ void bindLauncher(nb::module_ &module) {
     };
   };
   static PyType_Slot slots[] = {
-      {Py_tp_call, reinterpret_cast<void *>(callSlot)}, {}};
+      {Py_tp_call, reinterpret_cast<void *>(callSlot)},
+      {Py_tp_traverse, reinterpret_cast<void *>(Launcher::traverse)},
+      {Py_tp_clear, reinterpret_cast<void *>(Launcher::clear)},
+      {}};
   nb::class_<Launcher>(
       module, "Launcher", nb::type_slots(slots),
       "Calls `self._specialize(values, keywords)` for arguments unlike any "

@@ -101,10 +101,17 @@ static nb::bytes translate(std::string_view text, std::string_view to,
   return nb::bytes(code.data(), code.size());
 }
 
+static void buildLibrary(std::string_view text, std::string_view path,
+                         const std::string &arch) {
+  nb::gil_scoped_release unlocked;
+  check(create(text, {Target::CUDA, arch})->buildLibrary(path));
+}
+
 using ParameterInfo = std::tuple<std::string, bool, bool>;
 
 static std::vector<ParameterInfo> getParameters(const PyProgram &self) {
   std::vector<ParameterInfo> parameters;
+  parameters.reserve(self.signature->parameters.size());
   for (const Parameter &one : self.signature->parameters)
     parameters.emplace_back(one.name, one.kind == Parameter::Kind::View,
                             one.isRead || one.isWritten);
@@ -116,13 +123,13 @@ void bindProgram(nb::module_ &module) {
                         "An entry of some IR, and its compiled variants.")
       .def("__init__", initialize, "text"_a, "target"_a, "entry"_a = "",
            "pipeline"_a = "")
-      .def_prop_ro("parameters", getParameters,
-                   "The name of each, and whether it is a view and is touched.")
-      .def_prop_ro("num_variants", [](const PyProgram &self) {
-        return self.program->getNumVariants();
-      });
+      .def_prop_ro(
+          "parameters", getParameters,
+          "The name of each, and whether it is a view and is touched.");
   module.def("architecture",
              [](uint8_t ordinal) { return openDevice(ordinal).getArch(); });
+  module.def("cache_folder", getDefaultCacheFolder);
+  module.def("build_library", buildLibrary, "text"_a, "path"_a, "arch"_a);
   module.def("translate", translate, "text"_a, "to"_a, "arch"_a, "sizes"_a);
   module.def("synchronize", synchronize,
              "Waits for each GPU that a kernel has run on, and raises the "

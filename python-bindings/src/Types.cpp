@@ -70,9 +70,11 @@ static nb::bytes tabulate(Expr expr, const Exprs &conditions,
     bool isValid = llvm::all_of(
         conditions, [&](Expr condition) { return evaluate(condition) >= 0; });
     entry = isValid ? evaluate(expr) : -1;
-    for (size_t axis = shape.size();
-         axis-- > 0 && size_t(++lane[axis]) == shape[axis];)
+    for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
+      if (size_t(++lane[axis]) < shape[axis])
+        break;
       lane[axis] = 0;
+    }
   }
   return nb::bytes(table.data(), table.size() * sizeof(int64_t));
 }

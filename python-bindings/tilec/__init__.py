@@ -1,5 +1,6 @@
 """Tensor kernels in Python, compiled by Tile. See docs/python.md."""
 
+from tilec._build import build
 from tilec._core import Error, synchronize
 from tilec._define import host, jit, kernel, make
 from tilec._dtypes import (
@@ -31,6 +32,7 @@ __all__ = [
     "Tensor",
     "bfloat16",
     "block_size",
+    "build",
     "eval",
     "float16",
     "float32",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import operator
+import pathlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, overload
@@ -68,7 +69,12 @@ def make(
     num_stages: Counts = None,
     max_num_configs: int | None = None,
 ) -> Kernel:
-    """A kernel that runs `application` on each block of `arrangement(*tensors)`."""
+    """A kernel that runs `application` on each block of `arrangement(*tensors)`.
+
+    With `caller="cuda"` it is also built as a library, in `output_dir`.
+    """
+    if caller not in ("torch", "cuda") or (caller == "cuda" and output_dir is None):
+        raise Error("expected the caller 'torch', or 'cuda' with an `output_dir`")
     arranged = arrangement(*tensors)
     arranged = tuple(arranged) if isinstance(arranged, tuple | list) else (arranged,)
     application = getattr(application, "__tile_function__", application)
@@ -80,13 +86,16 @@ def make(
             f"{len(annotations)}"
         )
     stated = {k: x for k, x in application.__annotations__.items() if _is_constexpr(x)}
-    return _define(
+    defined = _define(
         application,
         {**stated, **annotations},
         kernel_name,
         warps=_counts(num_warps),
         max_choices=max_num_configs,
     )
+    if caller == "cuda":
+        defined.build(pathlib.Path(output_dir, defined.__name__.strip("_")))
+    return defined
 
 
 @overload

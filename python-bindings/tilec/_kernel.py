@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import os
+import pathlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +18,7 @@ from tilec._frontend.trace import Trace
 from tilec._tensor import Tensor
 
 Function = Callable[..., Any]
+_BEFORE_SPECIALIZING = "tile-structure", "tile-expand-collectives", "tile-promote-types"
 
 
 class Kernel(_core.Launcher):
@@ -54,14 +57,17 @@ class Kernel(_core.Launcher):
         return self._blueprint.function
 
     def _trace(
-        self, values: Mapping[str, Any], keywords: Mapping[str, Any]
+        self,
+        values: Mapping[str, Any],
+        keywords: Mapping[str, Any],
+        builder: _core.Builder | None = None,
     ) -> tuple[_core.Module, Trace]:
         blueprint = self._blueprint
         arguments = {
             name: _constant(name, x) if name in blueprint.constants else parameters.describe(x)
             for name, x in values.items()
         }
-        builder = _core.Builder(_core.Module())
+        builder = builder or _core.Builder(_core.Module())
         try:
             trace = entry.trace_function(builder, blueprint, arguments, keywords)
         except entry.LocatedError as error:
@@ -146,11 +152,28 @@ class Kernel(_core.Launcher):
         declares one; its type defaults to float32.
         """
         module = self._module_for(args, keywords, is_variant=bool(after))
+        # No pass needs specializing done, so none would catch up on it as a call does.
+        if after.startswith("tile-") and not after.startswith(_BEFORE_SPECIALIZING):
+            after = f"tile-specialize,{after}"
         return module.run(after) if after else module
 
     def ptx(self, *args: Any, arch: str = "", **keywords: Any) -> str:
         """The PTX for arguments like these, which are as for `ir`."""
         return str(ir.translate(self._module_for(args, keywords, is_variant=True), "ptx", arch))
+
+    def build(
+        self, path: str | os.PathLike[str], *args: Any, arch: str = "", **keywords: Any
+    ) -> None:
+        """For `folder/name`, writes `folder/name.h` and `folder/libname.a`, for C programs.
+
+        The arguments are as for `ir`, and `arch` is a GPU or a CPU.
+        """
+        write_library(self._module_for(args, keywords, is_variant=False), pathlib.Path(path), arch)
+
+
+def write_library(module: _core.Module, path: pathlib.Path, arch: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _core.build_library(module.text(locations=True), str(path), arch)
 
 
 def _constant(name: str, value: Any) -> Any:

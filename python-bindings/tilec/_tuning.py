@@ -100,7 +100,7 @@ def choose(
 ) -> Choice:
     """The fastest choice, as measured now or remembered under `key`."""
     digest = hashlib.sha256(repr((key, choices)).encode()).hexdigest()
-    folder = os.environ.get("TILE_CACHE_DIR", pathlib.Path.home() / ".cache/tile")
+    folder = _core.cache_folder()
     path = pathlib.Path(folder, "tuning", digest) if folder else None
     with contextlib.suppress(OSError, ValueError):
         if path:

@@ -12,6 +12,13 @@ def _has_gpu():
     return bool(importlib.util.find_spec("torch")) and __import__("torch").cuda.is_available()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch")
@@ -36,7 +43,7 @@ def _run_on_gpu(torch, kernel, *args, **keywords):
     def upload(x):
         if not isinstance(x, np.ndarray):
             return x
-        bits = torch.from_numpy(x.copy().view(f"u{x.itemsize}")).cuda()
+        bits = torch.from_numpy(x.copy(order="K").view(f"u{x.itemsize}")).cuda()
         return bits.view(getattr(torch, x.dtype.name))
 
     moved = [upload(x) for x in args]

@@ -158,11 +158,12 @@ def test_a_lane_is_overhang_only_if_it_is_in_every_operand(run):
         counts[2] = tl.sum(x + tl.full(x.shape, 1, tl.float32))
         counts[3] = tl.sum(x[:, None] * y[None, :] + 1)
         counts[4] = tl.sum(tl.exp(x[None, :]) @ tl.exp(x[:, None]))
+        counts[5] = tl.sum(x.source[x.offsets(0) - 1] + 1)
 
-    counts = np.zeros(5, "f")
+    counts = np.zeros(6, "f")
     kernel = make(lambda *xs: in_blocks(*xs, size=8), apply, tensors(1, 1, 1))
     run(kernel, np.zeros(3, "f"), np.zeros(5, "f"), counts)
-    assert counts.tolist() == [3, 5, 8, 15, 3]
+    assert counts.tolist() == [3, 5, 8, 15, 3, 3]
 
 
 def test_pooling_reads_the_fill(run, rng):
@@ -264,6 +265,22 @@ def test_rank_zero_is_memory_when_written(run):
     total = np.array(10, "f")
     run(make(lambda x, t: (x.tile((-1,)), t), apply, tensors(1, 0)), np.ones(4, "f"), total)
     assert total == 14
+
+
+def test_one_kernel_flattens_any_layout(run, rng):
+    kernel = make(in_blocks, copy, tensors(3, 3))
+    whole = rng.random((6, 10, 12), "f")
+    for x in whole, whole[::2], whole[:, :5], whole[..., :8], whole[:, :1], whole.T, whole[1:]:
+        y = np.zeros(x.shape, "f")
+        run(kernel, x, y)
+        assert_array_equal(y, x)
+
+
+def test_flattening_contiguous_arrays_costs_nothing():
+    x = np.zeros((16, 33, 7), "f")
+    ptx = make(in_blocks, copy, tensors(3, 3)).ptx(x, x)
+    assert "ld.global.v4" in ptx
+    assert "div." not in ptx
 
 
 def test_empty_tensors_launch_nothing(run):

@@ -128,6 +128,19 @@ def test_pointers_move_in_loops(run):
     assert_array_equal(y, X.sum(0))
 
 
+def test_a_promise_of_alignment_is_checked():
+    @tilec.kernel
+    def kernel(x, start):
+        pointer = tl.pointer_type(x.dtype, alignment=16)(x.data_ptr() + start)
+        tl.store(pointer + tl.arange(0, 4), 1)
+
+    x = np.zeros(6, "f")
+    kernel.interpret(x, 4)
+    assert x.tolist() == [0, 0, 0, 0, 1, 1]
+    with pytest.raises(tilec.Error, match="align"):
+        kernel.interpret(x, 1)
+
+
 def test_atomics(run):
     @tilec.kernel(grid=5)
     def kernel(x):

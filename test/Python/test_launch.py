@@ -3,12 +3,14 @@
 import array
 import concurrent.futures
 import dataclasses
+import gc
 import multiprocessing
 import os
 import pathlib
 import re
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -137,6 +139,16 @@ def test_a_warm_call_runs_no_python_whatever_the_size():
     sys.setprofile(None)
     assert "call" not in events
     assert x[499] == 4
+
+
+def test_a_kernel_in_a_cycle_is_freed():
+    scope = {"tilec": tilec, "one": 1}
+    kernel = tilec.from_source("@tilec.kernel\ndef f(x): x = one", scope)
+    kernel.interpret(np.zeros(1))
+    reference = weakref.ref(kernel.interpret)
+    del kernel
+    gc.collect()
+    assert reference() is None
 
 
 def _triple(size):

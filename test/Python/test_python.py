@@ -17,7 +17,7 @@ import tilec.language as tl
 @tilec.kernel
 def apply(function, inputs, outputs):
     for i in range(inputs.shape[0]):
-        outputs[i] = function(inputs[i, 0].load(), inputs[i, 1].load())
+        outputs[i] = function(inputs[i, 0], inputs[i, 1])
 
 
 def check(run, function):

@@ -16,7 +16,7 @@ from tilec import _dtypes
 from tilec._core import Error
 from tilec._frontend import arithmetic, source, statements, values
 from tilec._frontend.frames import RESULT, Frame, Unknowable
-from tilec._frontend.memory import Reference
+from tilec._frontend.memory import Elements, Reference
 from tilec._frontend.trace import current
 from tilec._frontend.values import Operand
 
@@ -61,7 +61,10 @@ class Helper:
         return frame
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        result = self.run(self.bind(args, keywords), False).variables.get(RESULT)
+        # As in NumPy, a slice is a view, but what numbers or tiles pick is a copy.
+        given = self.bind(args, keywords)
+        given.update({name: x.load() for name, x in given.items() if isinstance(x, Elements)})
+        result = self.run(given, writes_through=False).variables.get(RESULT)
         return result.refuse("the result") if isinstance(result, Unknowable) else result
 
 

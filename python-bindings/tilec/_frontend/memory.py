@@ -255,13 +255,23 @@ class View(Reference):
         if any(isinstance(item, Value) for item in items) or (is_point and not has_levels):
             inner = tuple(size for level in self._levels[1:] for size in level)
             view = trace.emit("tile.ravel {}", self.handle) if has_levels else self.handle
-            return Elements(self.buffer, view, *subscripts.gather_lanes(items, sizes, inner))
+            extents, at, valid = subscripts.gather_lanes(items, sizes, inner)
+            is_regular = all(x.expr is not None for x in items if isinstance(x, Value))
+            if extents and is_regular and not self.buffer.has_fill:
+                valid += self._inside(view, extents, at)
+            return Elements(self.buffer, view, extents, at, valid)
         if not is_point:
             return View(self.buffer, subscripts.narrow(self.handle, items))
         _, at, _ = subscripts.gather_lanes(items, sizes)
         if (name := (self.handle, *at)) not in trace.memo:
             trace.memo[name] = trace.emit("tile.subview {}[{}]", self.handle, at)
         return View(self.buffer, trace.memo[name])
+
+    def _inside(self, view: _core.Value, extents: Extents, at: list[Expr]) -> Valid:
+        """Where indices that are expressions of the lanes' coordinates overhang `view`."""
+        ends = [size - x - ONE for x, size in zip(at, view.type.shape, strict=True)]
+        conditions = [*at, *ends, *overhang.move(self.buffer.locate(view)[1], at)]
+        return tuple(current().builder.drop_proven(conditions, extents))
 
     def __setitem__(self, key: object, value: Any) -> None:
         self[key].store(value)

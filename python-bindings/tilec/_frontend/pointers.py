@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from tilec import _core, _dtypes
-from tilec._core import Error
+from tilec._core import Error, Expr
 from tilec._dtypes import DType
 from tilec._frontend import arithmetic, values
 from tilec._frontend.memory import Buffer, mask_syntax
@@ -18,10 +18,23 @@ from tilec._frontend.values import Extents, Value
 
 @dataclasses.dataclass(frozen=True)
 class PointerType:
+    """`alignment` is a number of bytes that divides the address, or 0."""
+
     element_ty: DType
+    alignment: int = 0
+
+    def __call__(self, pointer: Pointer) -> Pointer:
+        return pointer.to(self)
 
     def is_ptr(self) -> bool:
         return True
+
+
+class _Anchor(NamedTuple):
+    """An address of known alignment, and its offset."""
+
+    handle: _core.Value
+    offset: Expr
 
 
 class _Access(NamedTuple):
@@ -36,16 +49,31 @@ class _Access(NamedTuple):
 class Pointer:
     """An address in a buffer, or a tile of them. Lanes outside the buffer touch nothing."""
 
-    def __init__(self, buffer: Buffer, offset: Any) -> None:
-        self.buffer, self.offset = buffer, offset
+    def __init__(self, buffer: Buffer, offset: Any, anchor: _Anchor | None = None) -> None:
+        self.buffer, self.offset, self._anchor = buffer, offset, anchor
         self.dtype = self.type = PointerType(buffer.dtype)
 
-    def __tile_flatten__(self) -> tuple[tuple[Any], Buffer]:
-        return (self.offset,), self.buffer
+    def __tile_flatten__(self) -> tuple[tuple[Any], Any]:
+        return (self.offset,), (self.buffer, self._anchor)
 
     @classmethod
-    def __tile_unflatten__(cls, offsets: tuple[Any], buffer: Buffer) -> Pointer:
-        return cls(buffer, offsets[0])
+    def __tile_unflatten__(cls, offsets: tuple[Any], constant: Any) -> Pointer:
+        return cls(constant[0], offsets[0], constant[1])
+
+    def to(self, kind: PointerType) -> Pointer:
+        """Promises the type's alignment, which the interpreter checks."""
+        if not isinstance(kind, PointerType) or kind.element_ty is not self.buffer.dtype:
+            raise Error(f"a pointer to {self.buffer.dtype} can be cast only to another such")
+        if not kind.alignment:
+            return self
+        if self.shape:
+            raise Error("only a lone pointer can have an alignment, not a tile of them")
+        address = self.address()
+        aligned = f"{str(address.type)[:-1]}, align {{}}>"
+        handle = current().emit(f"tile.align {{}} : {aligned}", address, kind.alignment)
+        result = Pointer(self.buffer, self.offset, _Anchor(handle, values.to_index(self.offset)))
+        result.dtype = result.type = kind
+        return result
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -54,7 +82,9 @@ class Pointer:
     def __add__(self, distance: Any) -> Pointer:
         if arithmetic.type_of(distance).is_floating():
             raise Error("a pointer moves by integers, not floats")
-        return Pointer(self.buffer, self.offset + arithmetic.cast(distance, _dtypes.index))
+        return Pointer(
+            self.buffer, self.offset + arithmetic.cast(distance, _dtypes.index), self._anchor
+        )
 
     __radd__ = __add__
 
@@ -62,7 +92,7 @@ class Pointer:
         return self.__add__(0 - distance * Value(_dtypes.index, expr=ONE))
 
     def __getitem__(self, key: object) -> Pointer:
-        return Pointer(self.buffer, values.to_value(self.offset)[key])
+        return Pointer(self.buffer, values.to_value(self.offset)[key], self._anchor)
 
     def address(self) -> _core.Value:
         """A lone pointer, as the IR has it."""
@@ -87,9 +117,9 @@ class Pointer:
             mask = arithmetic.convert(mask, _dtypes.int1, extents)
             if mask.conditions is not None:
                 conditions, mask = [*conditions, *mask.conditions], None
-        address = current().emit("tile.address {}", self.buffer.root)
+        address, start = self._anchor or (current().emit("tile.address {}", self.buffer.root), ZERO)
         place = f"{{}}[{{}}] if {values.conditions_syntax(conditions)}"
-        holes = [address, offset, *conditions]
+        holes = [address, offset - start, *conditions]
         return _Access(extents, lanes.valid, place, holes, *mask_syntax(mask, extents))
 
     def load(self, mask: Any = None, other: Any = None) -> Value:

@@ -9,7 +9,7 @@ from tilec import _dtypes
 from tilec._core import Error, Expr
 from tilec._frontend import values
 from tilec._frontend.memory import Buffer, Reference, View
-from tilec._frontend.pointers import Pointer
+from tilec._frontend.pointers import Pointer, PointerType
 from tilec._frontend.sizes import ONE
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
@@ -26,12 +26,18 @@ __all__ = [
     "declare",
     "load",
     "local",
+    "pointer_type",
     "shared",
     "store",
 ]
 
 _SCOPES = {None: "device", "gpu": "device", "cta": "program", "sys": "system"}
 _ORDERS = None, "relaxed", "acquire", "release", "acq_rel"
+
+
+def pointer_type(element_ty: Any, *, alignment: int = 0) -> PointerType:
+    """Casting a pointer to it promises that `alignment` bytes divide the address."""
+    return PointerType(_dtypes.dtype(element_ty), alignment)
 
 
 def _memory(pointer: Any) -> Pointer | Reference:
