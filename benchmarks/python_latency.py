@@ -114,8 +114,8 @@ def _measure_fresh(phase: int, row: Row) -> None:
     row.ours_us, row.peers["triton"] = (_in_fresh_process(who)[phase] for who in _FIRST_CALLS)
 
 
-def _bare_launch_us() -> float:
-    """cuLaunchKernel, in a loop in C."""
+def _bare_launches() -> Callable[[], object]:
+    """A sample's worth of cuLaunchKernel, in a loop in C."""
     driver, module, kernel = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
     with tempfile.TemporaryDirectory() as folder:
         command = ["cc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", f"{folder}/loop.so"]
@@ -128,7 +128,7 @@ def _bare_launch_us() -> float:
         or launch()
     ):
         raise RuntimeError("cannot launch an empty kernel")
-    return host_us(launch, samples=21) / _LAUNCHES_PER_SAMPLE
+    return launch
 
 
 def _measure_launch(size: int, row: Row) -> None:
@@ -138,11 +138,20 @@ def _measure_launch(size: int, row: Row) -> None:
     a, b, c = arguments = _arguments("add", (size,), torch.float32)
     kernel = python_kernels.make("add")
     _check("add", kernel, arguments)
-    per_call = functools.partial(host_us, samples=21, calls=_LAUNCHES_PER_SAMPLE)
-    row.floor_us = _bare_launch_us()
-    row.ours_us = per_call(functools.partial(kernel, a, b, c))
-    row.peers["triton"] = per_call(triton_peers.bind("add", a, b, c).launcher())
-    row.peers["eager"] = per_call(functools.partial(torch.add, a, b, out=c))
+    bare = _bare_launches()
+    calls = {
+        "ours": functools.partial(kernel, a, b, c),
+        "triton": triton_peers.bind("add", a, b, c).launcher(),
+        "eager": functools.partial(torch.add, a, b, out=c),
+    }
+    # They take turns, as the driver's own cost drifts.
+    samples: dict[str, list[float]] = {name: [] for name in ("floor", *calls)}
+    for _ in range(101):
+        samples["floor"].append(host_us(bare, samples=1) / _LAUNCHES_PER_SAMPLE)
+        for name, call in calls.items():
+            samples[name].append(host_us(call, samples=1, calls=_LAUNCHES_PER_SAMPLE))
+    row.peers = {name: statistics.median(times) for name, times in samples.items()}
+    row.floor_us, row.ours_us = row.peers.pop("floor"), row.peers.pop("ours")
 
 
 def benchmarks(drawn_size: int | None) -> dict[str, Callable[[Row], None]]:

@@ -175,7 +175,7 @@ def test_pooling_reads_the_fill(run, rng):
 
     x, y = rng.random(9, "f"), np.zeros(5, "f")
     run(make(arrange, apply, [Tensor(1, other=-7), Tensor(1)]), x, y)
-    assert_array_equal(y, np.append(x, -7).reshape(5, 2).min(1))
+    assert_array_equal(y, np.append(x, np.float32(-7)).reshape(5, 2).min(1))
 
 
 def test_windows_of_five_axes_can_be_joined(run, rng):
