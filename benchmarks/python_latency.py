@@ -139,7 +139,7 @@ def _measure_launch(size: int, row: Row) -> None:
     kernel = python_kernels.make("add")
     _check("add", kernel, arguments)
     bare = _bare_launches()
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "ours": functools.partial(kernel, a, b, c),
         "triton": triton_peers.bind("add", a, b, c).launcher(),
         "eager": functools.partial(torch.add, a, b, out=c),

@@ -51,7 +51,8 @@ def build(
     arguments of `make`, and `options` any others. Of the configs that differ only in options and
     in `meta_parameters`, the first counts.
     """
-    metas, kernels = set(meta_parameters or ()), {}
+    metas = set(meta_parameters or ())
+    kernels: dict[tuple[Any, ...], Kernel] = {}
     for args, keywords, options in configs:
         given = inspect.signature(premake).bind(*args, **keywords).arguments
         key = tuple(value for parameter, value in given.items() if parameter not in metas)
