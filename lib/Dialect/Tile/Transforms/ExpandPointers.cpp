@@ -29,6 +29,7 @@ static bool givesPointerAsData(Operation *op) {
 bool needsPointerExpansion(Operation *op) {
   auto function = dyn_cast<SignatureOpInterface>(op);
   return getDataOperand(op) || givesPointerAsData(op) ||
+         llvm::any_of(op->getOperandTypes(), holdsPointers) ||
          llvm::any_of(op->getResultTypes(), holdsPointers) ||
          (function &&
           llvm::any_of(function.getFunctionType().getInputs(), holdsPointers));

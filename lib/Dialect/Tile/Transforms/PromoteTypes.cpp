@@ -14,6 +14,9 @@ namespace tile {
 /// Calls `visit` with each operand of `op` and the element type that it needs.
 static void forEachPromotion(Operation *op,
                              function_ref<void(OpOperand &, Type)> visit) {
+  // The pointers among its data are not yet numbers.
+  if (needsPointerExpansion(op))
+    return;
   auto emit = [op] { return op->emitOpError(); };
   auto getElement = [](Value value) { return getElementType(value.getType()); };
   TypeSwitch<Operation *>(op)
