@@ -21,7 +21,13 @@ def _measure_compile(workload: Workload, row: Row) -> None:
     import triton_peers
 
     trial = Trial(workload)
-    row.ours_us = host_us(lambda: trial.load().compile(trial.arguments), samples=5)
+    programs = []  # Kept, as unloading is no part of compiling.
+
+    def compile_ours() -> None:
+        programs.append(trial.load())
+        programs[-1].compile(trial.arguments)
+
+    row.ours_us = host_us(compile_ours, samples=5)
 
     with tempfile.TemporaryDirectory() as caches:
 

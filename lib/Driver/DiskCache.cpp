@@ -78,10 +78,10 @@ static std::string hash(ArrayRef<StringRef> parts) {
 DiskCache::DiskCache(StringRef folder, uint64_t maxBytes,
                      ArrayRef<StringRef> key)
     : shardBytes(maxBytes / NumShards) {
-  static const StringRef Build = findBuildId();
-  if (folder.empty() || Build.empty())
+  static const StringRef build = findBuildId();
+  if (folder.empty() || build.empty())
     return;
-  std::string name = hash({Build, hash(key)});
+  std::string name = hash({build, hash(key)});
   shard =
       (folder + "/" + Twine(llvm::hexFromNibbles(name[0], name[1]) % NumShards))
           .str();

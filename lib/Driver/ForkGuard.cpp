@@ -41,7 +41,7 @@ static void replaceGate() {
     gate.room.lock_shared();
 }
 
-[[maybe_unused]] static const int Registered =
+[[maybe_unused]] static const int registered =
     pthread_atfork(closeGate, openGate, replaceGate);
 
 ForkGuard::ForkGuard() {

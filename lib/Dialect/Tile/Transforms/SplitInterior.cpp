@@ -4,8 +4,9 @@
 // and it ends at any statement, reduction or dot. So loads stay together, the
 // costly ops stay single, and nested loops do not multiply the code.
 
-#include "tile/Analysis/Facts.h"
+#include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -74,6 +75,24 @@ static void findStretches(Facts &facts, Block &block,
   }
 }
 
+/// Whether a GPU's thread has only a test or two for each masked op, and runs
+/// it once. Those cost less than the copy takes to compile.
+static bool hasCheapMasks(Facts &facts, const Stretch &stretch) {
+  constexpr int64_t MostAccesses = 256;
+  const TargetDescription &target = TargetDescription::of(stretch.first);
+  return target.hasThreads() && isa<KernelOp>(stretch.first->getParentOp()) &&
+         llvm::all_of(
+             llvm::make_first_range(stretch.remaining), [&](Operation *op) {
+               auto access = cast<IndexedOpInterface>(op);
+               Type lanes = access.getLaneType();
+               if (!isa<ReadOp, WriteOp>(op))
+                 return false;
+               int64_t width = getVectorWidth(facts, access, getRank(lanes) - 1,
+                                              target.vectorBytes);
+               return width > 1 && *countLanes(lanes) <= MostAccesses * width;
+             });
+}
+
 static void split(Stretch &stretch) {
   // What does not depend on the masked ops moves ahead of them. That includes
   // every number and pointer, as no read of a number lies inside.
@@ -131,6 +150,9 @@ void splitInterior(KernelOp kernel) {
   kernel.walk([&](Block *block) {
     if (!isEdge(*block))
       findStretches(facts, *block, stretches);
+  });
+  llvm::erase_if(stretches, [&](const Stretch &stretch) {
+    return hasCheapMasks(facts, stretch);
   });
   for (Stretch &stretch : stretches) {
     stretch.test = facts.toIndexing(stretch.interior.getArrayRef());

@@ -38,22 +38,26 @@ static bool hasDot(const LaneGroup &group) {
 
 /// About 32 elements of the largest tile for each thread: enough loads in
 /// flight, in few enough registers. Small tiles still get four warps, as an SM
-/// runs only so many programs at once. Eight take the place of four where that
-/// leaves each thread whole wide accesses, as half the code assembles in half
-/// the time; but a dot needs its registers to reuse operands.
+/// runs only so many programs at once.
+///
+/// One row, which spans the warps anyway, gets eight in place of four if that
+/// leaves each thread whole wide accesses: half the code assembles in half the
+/// time. But a dot needs its registers to reuse operands.
 static int64_t chooseWarps(ArrayRef<LaneGroup> groups) {
-  uint64_t largest = 1;
+  uint64_t largest = 1, longestAxis = 1;
   for (const LaneGroup &group : groups) {
     if (auto stated =
             dyn_cast_if_present<LayoutAttr>(group.getType().getLayout()))
       return stated.getValue().getCount(Owner::Warp);
     largest = std::max<uint64_t>(largest, *countLanes(group.getType()));
+    longestAxis = std::max<uint64_t>(
+        longestAxis, *llvm::max_element(getLanes(group.getType())));
   }
   uint64_t least =
       std::clamp<uint64_t>(llvm::bit_floor(largest / WarpSize), 1, 4);
   constexpr uint64_t WideRound = 8 * WarpSize * 8;
-  if (largest > WideRound && largest % WideRound == 0 &&
-      llvm::none_of(groups, hasDot))
+  if (largest == longestAxis && largest > WideRound &&
+      largest % WideRound == 0 && llvm::none_of(groups, hasDot))
     least = 8;
   return int64_t(std::clamp<uint64_t>(
       llvm::bit_floor(largest / (WarpSize * 32)), least, 16));

@@ -59,3 +59,17 @@ tile.kernel @dot(%a: view<f32[4, K]>, %b: view<f32[K, 4]>, %c: view<f32[4, 4]>) 
   %product = tile.dot %inverse, %rhs
   tile.store %product, %c
 }
+
+// With one wide access for each thread, the masks cost too little for a copy.
+// CHECK-LABEL: @cheap_masks
+// CHECK-NOT: tile.if
+// CHECK: tile.read {{.*}} if [
+// CHECK-NOT: tile.if
+// CHECK: tile.write {{.*}} if [
+tile.kernel @cheap_masks(%x: view<f16[N]>)
+    where [N mod 8 == 0, x.stride0 == 1, x.address mod 16 == 0] {
+  %xs = tile.tile %x [1024]
+  %block = tile.program %xs
+  %v = tile.load %block
+  tile.store %v, %block
+}
