@@ -200,6 +200,17 @@ static Scalar readInteger(nb::handle object) {
   throw Error("the integer does not fit in 64 bits");
 }
 
+/// PyTorch's `z.conj().imag` has a pending sign, which DLPack drops. As a part
+/// of complex numbers it has even strides, so most tensors need not be asked.
+static void refuseNegated(nb::handle object, const View &view) {
+  if (llvm::any_of(ArrayRef(view.strides).take_front(view.rank),
+                   [](int64_t stride) { return stride % 2; }))
+    return;
+  if (nb::object ask = nb::getattr(object, "is_neg", nb::none());
+      !ask.is_none() && nb::cast<bool>(ask()))
+    throw Error("its negation is pending; call resolve_neg() first");
+}
+
 Role Leaf::read(nb::handle object, Argument &argument) {
   PyObject *raw = object.ptr();
   if (PyBool_Check(raw)) {
@@ -229,8 +240,10 @@ Role Leaf::read(nb::handle object, Argument &argument) {
   auto &view = std::get<View>(argument);
   if (exchange) {
     dlpack::Tensor tensor;
-    if (exchange->describe(raw, &tensor) == 0 && readTensor(tensor, view))
+    if (exchange->describe(raw, &tensor) == 0 && readTensor(tensor, view)) {
+      refuseNegated(object, view);
       return role;
+    }
     PyErr_Clear();
   } else if (readBuffer(object, view)) {
     return role;
@@ -238,6 +251,7 @@ Role Leaf::read(nb::handle object, Argument &argument) {
   if (std::exchange(hasBuffer, false))
     PyBuffer_Release(&buffer);
   readForeign(object, view);
+  refuseNegated(object, view);
   return role;
 }
 

@@ -189,3 +189,19 @@ def test_tritons_objects_are_accepted(run):
     x = np.array([1.75], "f")
     run(kernel, x, triton_language.int32)
     assert x[0] == 3
+
+
+@pytest.mark.parametrize("source", [np.float32, np.float64])
+def test_a_cast_can_round_toward_zero(run, source):
+    @tilec.kernel
+    def narrow(x, y):
+        y = x.to(tl.float16, fp_downcast_rounding="rtz")
+
+    # Each f16, and the greatest number below the next one.
+    exact = np.arange(0x7C00, dtype=np.uint16).view(np.float16)[::-7]
+    below = np.nextafter(source(np.nextafter(exact[1:], np.float16(np.inf))), source(0))
+    x = np.concatenate([exact, below, [1e30, np.inf, np.nan]], dtype=source)
+    expected = np.concatenate([exact, exact[1:], [65504, np.inf, np.nan]], dtype=np.float16)
+    y = np.zeros(2 * len(x), np.float16)
+    run(narrow, np.concatenate([x, -x]), y)
+    assert np.array_equal(y, np.concatenate([expected, -expected]), equal_nan=True)

@@ -183,6 +183,18 @@ def test_an_edited_helper_is_compiled_again(tmp_path):
         assert python(tmp_path / "main.py").stdout == f"{value} set()\n"
 
 
+def test_a_flipped_precision_is_compiled_again(tmp_path):
+    (tmp_path / "main.py").write_text(
+        "import sys, numpy, tilec, tilec.language as tl\n"
+        "@tilec.kernel\n"
+        "def kernel(x, y): y = tl.dot(x, x, input_precision=sys.argv[1])\n"
+        "kernel(numpy.full((1, 1), 2049, 'f'), y := numpy.zeros((1, 1), 'f'))\n"
+        "print(int(y[0, 0]))\n"
+    )
+    for precision, factor in ("ieee", 2049), ("tf32", 2048), ("ieee", 2049):
+        assert python(tmp_path / "main.py", precision).stdout == f"{factor**2}\n"
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_manual_runs(tmp_path, page):
     text = (pathlib.Path(__file__).parents[2] / page).read_text()
@@ -198,6 +210,8 @@ def test_torch_tensors_on_the_host(torch):
     assert y.tolist() == [[0, 0], [0, 2], [0, 4]]
     with pytest.raises(tilec.Error, match="argument 'x'"):
         axpy(2, torch.ones(3, device="meta"), y[:, 1])
+    with pytest.raises(tilec.Error, match="argument 'x': its negation is pending"):
+        axpy(2, torch.full((3,), 1j).conj().imag, y[:, 1])
 
 
 def test_devices_cannot_mix(gpu):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import enum
+import math
 from typing import Any
 
 from tilec import _dtypes
@@ -40,6 +41,20 @@ class PropagateNan(enum.Enum):
     ALL = 1
 
 
+def _round_toward_zero(value: Value, dtype: _dtypes.DType) -> Value:
+    """The nearest number, or where that is further from zero, the one before it."""
+    if not (value.dtype.is_floating() and dtype.is_floating()) or dtype is _dtypes.float8_e8m0fnu:
+        raise Error(f"'rtz' is for casts between signed floats, not {value.dtype} to {dtype}")
+    wide = _dtypes.float64 if value.dtype is _dtypes.float64 else _dtypes.float32
+    size, nearest = abs(wide(value)), cast(value, dtype, saturate=True)
+    bits = cast(nearest, f"uint{8 * dtype.itemsize}", bitcast=True)
+    step = 1 << 13 if dtype is _dtypes.tfloat32 else 1
+    before = cast(bits - step, dtype, bitcast=True)
+    finite = where(abs(wide(nearest)) > size, before, nearest)
+    result: Value = where(size == math.inf, cast(value, dtype), finite)
+    return result
+
+
 def cast(
     input: Any,
     dtype: Any,
@@ -49,9 +64,11 @@ def cast(
     saturate: bool = False,
 ) -> Value:
     """With `saturate`, what would overflow a float gives its largest finite value."""
-    if fp_downcast_rounding not in (None, "rtne"):
-        raise Error("a cast rounds only to nearest even, which is 'rtne'")
+    if fp_downcast_rounding not in (None, "rtne", "rtz"):
+        raise Error(f"expected the rounding 'rtne' or 'rtz', found {fp_downcast_rounding!r}")
     dtype = _dtypes.dtype(dtype)
+    if fp_downcast_rounding == "rtz":
+        return _round_toward_zero(values.to_value(input), dtype)
     if not bitcast:
         return arithmetic.cast(input, dtype, saturate=saturate)
     value = values.to_value(input)
