@@ -48,7 +48,7 @@ static int64_t getHostVectorBytes() {
 }
 
 ArrayRef<TargetDescription> TargetDescription::getAll() {
-  static const TargetDescription All[] = {
+  static const TargetDescription all[] = {
       describeGPU("sm_80", 108, 163),
       describeGPU("sm_86", 84, 99),
       // Its 8-bit casts need a later PTX version than the architecture does.
@@ -69,7 +69,7 @@ ArrayRef<TargetDescription> TargetDescription::getAll() {
        .preferredTileElements = 8192,
        .maxTileElements = 8192},
   };
-  return All;
+  return all;
 }
 
 bool TargetDescription::hasCast(const NumberFormat &from,
