@@ -2,6 +2,8 @@
 
 #include "Accuracy.h"
 
+#include "tile/Dialect/Tile/IR/FastMath.h"
+
 #include <cmath>
 
 namespace tile::interpreter {
@@ -91,6 +93,21 @@ double boundOperation(Opcode opcode, NumberFormat format,
   // Each side rounds by half an ulp; a math function may be 4 more off.
   return addUlps(areExact ? 0 : getSpread(opcode, format, operands),
                  isMath ? 5 : 1, result, format);
+}
+
+double boundFastMath(Opcode opcode, NumberFormat format,
+                     ArrayRef<Estimate> operands, Bits result) {
+  // Smaller floats are computed in f32, and f64 is not changed.
+  constexpr double LeastNormal = 0x1p-126;
+  double error = boundOperation(opcode, format, operands, result);
+  if (format.width == 64)
+    return error;
+  if (opcode == Opcode::Div && std::fabs(toDouble(operands[1].bits, format)) <
+                                   LeastNormal + operands[1].error)
+    return Unbounded;
+  return addUlps(error + LeastNormal,
+                 format.width == 32 && !format.isTF32() ? FastMathUlps : 1,
+                 result, format);
 }
 
 double boundCast(Estimate input, NumberFormat from, NumberFormat to,

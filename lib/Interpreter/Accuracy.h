@@ -16,6 +16,8 @@ struct Estimate {
 /// The bound of `result`, which `opcode` made of operands of `format`.
 double boundOperation(Opcode opcode, NumberFormat format,
                       ArrayRef<Estimate> operands, Bits result);
+double boundFastMath(Opcode opcode, NumberFormat format,
+                     ArrayRef<Estimate> operands, Bits result);
 double boundCast(Estimate input, NumberFormat from, NumberFormat to,
                  bool saturate);
 

@@ -3,6 +3,8 @@
 #include "Accuracy.h"
 #include "Decoder.h"
 
+#include "tile/Dialect/Tile/IR/FastMath.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile::interpreter {
@@ -32,6 +34,7 @@ static void decode(Decoder &decoder, ElementwiseOpInterface op) {
   std::array<Slot, 3> slots;
   for (auto [slot, operand] : llvm::zip(slots, op->getOperands()))
     slot = decoder.use(operand);
+  bool isFast = hasFastMath(op);
   // What a flush may take away.
   double flushed = 0;
   if (auto exp2 = dyn_cast<Exp2Op>(*op); exp2 && exp2.getFlush())
@@ -49,6 +52,8 @@ static void decode(Decoder &decoder, ElementwiseOpInterface op) {
           Estimate operands[3];
           for (auto [operand, slot] : llvm::zip_equal(operands, slots))
             operand = {thread.get(slot, lane), thread.getError(slot, lane)};
+          if (isFast)
+            return boundFastMath(opcode, format, {operands, count}, result);
           return flushed +
                  boundOperation(opcode, format, {operands, count}, result);
         });

@@ -160,3 +160,21 @@ def test_a_fill_that_the_type_lacks(stage):
         stage.run(source.replace("FILL", "-inf"), x, y)
     stage.run(source.replace("FILL", "-448"), x, y)
     assert y == [-2]
+
+
+def test_fastmath_stays_within_its_bound(stage, rng):
+    source = """tile.kernel @k(%x: view<f32[2, 2000]>, %y: view<f32[3, 2000]>) {
+      %a = tile.buffer_load %x[0, d0] : f32[2000]
+      %b = tile.buffer_load %x[1, d0] : f32[2000]
+      %e = tile.exp %a {fastmath}
+      %p = tile.exp2 %a {fastmath}
+      %q = tile.div %a, %b {fastmath}
+      tile.buffer_store %e, %y[0, d0]
+      tile.buffer_store %p, %y[1, d0]
+      tile.buffer_store %q, %y[2, d0]
+    }"""
+    x, y = rng.uniform(-110, 88, (2, 2000)).astype(np.float32), np.zeros((3, 2000), np.float32)
+    stage.run(source, x, y)
+    a, b = x.astype(np.float64)
+    expected = np.stack([np.exp(a), np.exp2(a), a / b])
+    assert np.all(np.abs(y - expected) <= np.abs(expected) * 128 * 2.0**-24 + 2.0**-126)

@@ -205,3 +205,15 @@ def test_a_cast_can_round_toward_zero(run, source):
     y = np.zeros(2 * len(x), np.float16)
     run(narrow, np.concatenate([x, -x]), y)
     assert np.array_equal(y, np.concatenate([expected, -expected]), equal_nan=True)
+
+
+def test_the_fast_functions_ask_for_fastmath(run):
+    @tilec.kernel
+    def kernel(x):
+        x = tl.libdevice.fast_dividef(tl.libdevice.fast_expf(x), 3.0)
+
+    x = np.linspace(-50, 50, 101, dtype=np.float32)
+    assert str(kernel.ir(x)).count("{fastmath}") == 2
+    expected = np.exp(x.astype(np.float64)) / 3
+    run(kernel, x)
+    assert np.allclose(x, expected, rtol=2.0**-16, atol=0)

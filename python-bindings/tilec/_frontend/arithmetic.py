@@ -65,7 +65,7 @@ def _symbolic(op: str, operands: Sequence[Value | Constant], extents: Extents) -
     return Value(int1, extents, conditions=conditions)
 
 
-def apply(op: str, *things: Any) -> Any:
+def apply(op: str, *things: Any, fastmath: bool = False) -> Any:
     """The elementwise op of that name."""
     given = [values.operand(thing) for thing in things]
     extents = values.common_extents(*map(values.extents_of, given))
@@ -82,7 +82,7 @@ def apply(op: str, *things: Any) -> Any:
             values.literal(x) if not isinstance(x, Value) else (is_wide and x.wide) or x.ir
             for x in operands
         ]
-        return current().emit(f"tile.{op} {{}}", handles)
+        return current().emit(f"tile.{op} {{}}" + " {fastmath}" * fastmath, handles)
 
     typed = [x for x in operands if isinstance(x, Value)]
     result = Value.of(emit(any(x.dtype is float64 for x in typed)), valid)

@@ -25,9 +25,9 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 
-def _op(name: str) -> Callable[..., Any]:
+def _op(name: str, fastmath: bool = False) -> Callable[..., Any]:
     def function(x: Any, *others: Any) -> Any:
-        return apply(name, x, *others)
+        return apply(name, x, *others, fastmath=fastmath)
 
     function.__name__ = function.__qualname__ = name
     return function
@@ -41,8 +41,9 @@ sin, cos, tan, tanh, atan2 = _op("sin"), _op("cos"), _op("tan"), _op("tanh"), _o
 fma, fmod, fmax, fmin = _op("fma"), _op("rem"), _op("maxnum"), _op("minnum")
 rint = nearbyint = _op("round")
 add_rn, sub_rn, mul_rn, div_rn = _op("add"), _op("sub"), _op("mul"), _op("div")
-sqrt_rn, rsqrt_rn, fma_rn, fast_dividef = sqrt, rsqrt, fma, div_rn
-fast_expf, fast_logf, fast_log2f, fast_sinf, fast_cosf, fast_tanf = exp, log, log2, sin, cos, tan
+sqrt_rn, rsqrt_rn, fma_rn = sqrt, rsqrt, fma
+fast_expf, fast_dividef = _op("exp", fastmath=True), _op("div", fastmath=True)
+fast_logf, fast_log2f, fast_sinf, fast_cosf, fast_tanf = log, log2, sin, cos, tan
 
 
 def fdiv(x: Any, y: Any, ieee_rounding: bool = True) -> Any:

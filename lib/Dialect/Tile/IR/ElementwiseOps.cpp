@@ -2,6 +2,8 @@
 
 #include "OpSupport.h"
 
+#include "tile/Dialect/Tile/IR/FastMath.h"
+
 namespace tile {
 
 Type inferElementwise(Opcode opcode, TypeRange operands, EmitErrorFn emitError,
@@ -43,6 +45,8 @@ static void printElementwise(OpAsmPrinter &printer, Operation *op) {
 
 LogicalResult verifyElementwise(Operation *op) {
   Opcode opcode = cast<ElementwiseOpInterface>(op).getOpcode();
+  if (hasFastMath(op) && !isa<ExpOp, Exp2Op, DivOp>(op))
+    return op->emitOpError("has no 'fastmath'; exp, exp2 and div do");
   Type compute;
   Type expected =
       inferElementwise(opcode, op->getOperandTypes(), errorAt(op), compute);

@@ -3,6 +3,7 @@
 #include "CastExpander.h"
 #include "MathFunctions.h"
 
+#include "tile/Dialect/Tile/IR/FastMath.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
 #include <numbers>
@@ -10,6 +11,7 @@
 namespace tile {
 
 #define GEN_PASS_DEF_EXPANDMATHPASS
+#include "tile/Dialect/Tile/IR/FastMath.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h.inc"
 
 namespace {
@@ -37,6 +39,17 @@ public:
           b = builder.cast(operands[1], wide.element);
     return builder.cast(
         opcode == Opcode::Mod ? wide.mod(a, b) : wide.floorDiv(a, b), element);
+  }
+
+  /// An op of f32 that has `fastmath`.
+  Value expandFast(Opcode opcode, ValueRange operands) {
+    if (opcode == Div)
+      return op(Mul, operands[0], op(Div, 1.0, operands[1]));
+    Value power =
+        opcode == Exp ? op(Mul, operands[0], std::numbers::log2e) : operands[0];
+    return target.hasMathLibrary
+               ? Exp2Op::create(builder, power.getType(), power, /*flush=*/true)
+               : expand(Exp2, power);
   }
 
 private:
@@ -124,9 +137,11 @@ static void expand(ElementwiseOpInterface op, const TargetDescription &target) {
       });
   bool needsF64 =
       isFma ? isSmallFloat(given) : opcode == Opcode::Mul && given.isTF32();
-  Value result =
-      needsF64 ? multiplyWide(builder, operands, target)
-               : Expander(builder, element, target).expand(opcode, operands);
+  Expander expander(builder, element, target);
+  Value result = needsF64 ? multiplyWide(builder, operands, target)
+                 : hasFastMath(op) && element.isF32()
+                     ? expander.expandFast(opcode, operands)
+                     : expander.expand(opcode, operands);
   if (!result && element == given)
     return;
   if (!result)
