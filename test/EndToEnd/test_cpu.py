@@ -11,7 +11,7 @@ import pytest
 from arrays import Guarded, assert_within, misaligned
 from stages import CPU, CPU_STAGES, Stage
 from test_generated import compare
-from tile_capi import ROOT, Arguments, Program, TileError, example_source
+from tile_capi import ROOT, Arguments, Program, TileError, example_source, numpy_dtype
 
 on_each = pytest.mark.parametrize("cpu", CPU_STAGES, ids=lambda stage: stage.name)
 
@@ -50,6 +50,20 @@ def test_masked_lanes_touch_no_page(cpu, rng, at_end):
     image, pooled = filled(1, 1, 3, 3), filled(1, 1, 2, 2)
     cpu.run(example_source("maxpool"), image, pooled)
     assert pooled[0, 0, 0, 0] == image[0, 0, :2, :2].max()
+
+
+@pytest.mark.parametrize("count", [3, 5, 9, 17, 33, 65])
+@pytest.mark.parametrize(("wide", "narrow"), [("i64", "i32"), ("i32", "i8"), ("f32", "bf16")])
+@pytest.mark.parametrize("arch", ["cpu128", "cpu512"])
+def test_a_last_narrowed_lane_stays_narrow(arch, count, wide, narrow):
+    source = f"""tile.kernel @f(%x: view<{wide}[{count}]>, %y: view<{narrow}[{count}]>) {{
+      %v = tile.load %x
+      tile.store %v, %y
+    }}"""
+    x, y = np.arange(count).astype(numpy_dtype(wide)), Guarded(np.zeros(count, numpy_dtype(narrow)))
+    Stage(arch, "cpu", arch=arch).run(source, x, y.array)
+    assert y.array.tolist() == x.tolist()
+    y.assert_canaries_alive()
 
 
 def elementwise(call):

@@ -53,6 +53,7 @@ private:
   FailureOr<Addresses> getAddresses(IndexedOpInterface op, Value mask);
   LogicalResult lowerRead(ReadOp op);
   LogicalResult lowerWrite(WriteOp op);
+  Value hideMask(Value mask);
   void emitStreamingStore(Value values, Value address, unsigned alignment);
   LogicalResult lowerPrefetch(cpu::PrefetchOp op);
 

@@ -113,6 +113,17 @@ void CPULowering::emitStreamingStore(Value values, Value address,
   continueIn(exit);
 }
 
+/// With AVX-512, LLVM 22 turns a store of truncated lanes under a constant mask
+/// with one lane into a store of that lane's bytes before the truncation. So
+/// the mask is joined with a truth that LLVM cannot know.
+Value CPULowering::hideMask(Value mask) {
+  Value nonzero = getMember(offsetof(runtime::cpu::Invocation, streamingMask),
+                            b.getI64Type());
+  return b.make<LLVM::AndOp>(
+      mask, b.splat(b.compare(LLVM::ICmpPredicate::ne, nonzero, int64_t(0)),
+                    mask.getType()));
+}
+
 LogicalResult CPULowering::lowerWrite(WriteOp op) {
   FailureOr<Addresses> at = getAddresses(op, op.getMask());
   if (failed(at))
@@ -122,7 +133,8 @@ LogicalResult CPULowering::lowerWrite(WriteOp op) {
   if (at->isGather())
     LLVM::masked_scatter::create(b, values, at->start, at->mask, bytes);
   else if (at->mask)
-    LLVM::MaskedStoreOp::create(b, values, at->start, at->mask, bytes);
+    LLVM::MaskedStoreOp::create(b, values, at->start, hideMask(at->mask),
+                                bytes);
   else if (outputs.contains(getRoot(op.getPointer())) &&
            at->lanes * bytes % LineBytes == 0)
     emitStreamingStore(values, at->start, bytes);
