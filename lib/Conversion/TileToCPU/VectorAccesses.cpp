@@ -12,6 +12,10 @@ using runtime::cpu::LineBytes;
 /// The elements that an access spans, or each lane's address.
 struct CPULowering::Addresses {
   bool isGather() const { return isa<VectorType>(start.getType()); }
+  /// LLVM builds a mask of any other length one lane at a time.
+  int64_t getSpan() const {
+    return int64_t(llvm::PowerOf2Ceil(int64_t(lanes) * std::abs(stride)));
+  }
   int32_t getPlace(int32_t lane) const {
     return stride < 0 ? lanes - 1 - lane : lane * stride;
   }
@@ -19,7 +23,7 @@ struct CPULowering::Addresses {
   Value spread(LLVMBuilder &b, Value vector) const {
     if (stride == 1)
       return vector;
-    SmallVector<int32_t> picks(size_t(lanes * std::abs(stride)), lanes);
+    SmallVector<int32_t> picks(getSpan(), lanes);
     for (int32_t lane : llvm::seq(lanes))
       picks[getPlace(lane)] = lane;
     return b.make<LLVM::ShuffleVectorOp>(
@@ -76,8 +80,7 @@ LogicalResult CPULowering::lowerRead(ReadOp op) {
   if (failed(at))
     return failure();
   NumberFormat format = NumberFormat::of(getElementType(op.getType()));
-  auto span = VectorType::get(at->lanes * std::abs(at->stride),
-                              b.getMemoryType(format));
+  auto span = VectorType::get(at->getSpan(), b.getMemoryType(format));
   unsigned alignment = format.getBytes();
   Value zeros = b.make<LLVM::ZeroOp>(span);
   Value loaded = !at->mask ? b.make<LLVM::LoadOp>(span, at->start, alignment)
