@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from torch._inductor import cpu_vec_isa
 
 from report import Row, Settings
 from throughput import Trial
@@ -66,6 +67,8 @@ def _copied_bytes_per_us() -> float:
 
 def measure(settings: Settings, workload: Workload, row: Row) -> None:
     _prepare_process()
+    if settings.with_compile and not cpu_vec_isa.pick_vec_isa():
+        raise RuntimeError("torch.compile cannot vectorize here, so it would be no fair peer")
     trial = Trial(workload, "cpu")
     row.peers = _compare_us({"ours": trial.launch, **trial.torch_peers(settings)})
     row.ours_us = row.peers.pop("ours")
