@@ -18,6 +18,9 @@ namespace tile {
 
 Source::Source(const DialectRegistry &more)
     : context(more, MLIRContext::Threading::DISABLED) {
+  // Only this call turns off the uniquers' caches for each thread. A thread
+  // that exits locks those, and a fork at that moment would copy the lock.
+  context.disableMultithreading();
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);

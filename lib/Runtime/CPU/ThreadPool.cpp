@@ -61,18 +61,8 @@ struct Job final : Share {
   std::atomic<int64_t> next = 0;
 };
 
-/// Never destroyed, as its workers outlive `main`.
 class Pool {
 public:
-  static Pool &get() {
-    static Pool *pool = [] {
-      // The child has none of the workers, and perhaps a job that is half done.
-      pthread_atfork(nullptr, nullptr, [] { new (&get()) Pool; });
-      return new Pool;
-    }();
-    return *pool;
-  }
-
   /// Lets workers join `offered`. If any may, `close` must follow.
   bool open(Job &offered, int64_t maxThreads) {
     if (isTaken.load(std::memory_order_relaxed) ||
@@ -144,6 +134,17 @@ private:
   std::atomic<int> seats = 0, finished = 0;
 };
 
+/// Ready before any code runs, so that no fork finds it half made, and never
+/// destroyed, as its workers outlive `main`.
+constinit union Lasting {
+  Pool pool = {};
+  ~Lasting() {}
+} lasting;
+
+/// A child has none of the workers, and perhaps a job that is half done.
+[[maybe_unused]] const int registered =
+    pthread_atfork(nullptr, nullptr, [] { new (&lasting.pool) Pool; });
+
 /// The share of the thread that brought the work.
 class CallerShare final : public Share {
 public:
@@ -154,7 +155,7 @@ public:
   bool claim(int64_t &first, int64_t &end) override {
     if (!isShared && done < job.count && maxThreads > 1 && isWorthSharing()) {
       job.next.store(done, std::memory_order_relaxed);
-      isShared = Pool::get().open(job, maxThreads);
+      isShared = lasting.pool.open(job, maxThreads);
     }
     if (isShared) {
       if (!job.claim(first, end))
@@ -173,7 +174,7 @@ public:
     if (maxThreads > 1 && done > 0)
       pace.store(getElapsed() / float(done), std::memory_order_relaxed);
     if (isShared)
-      Pool::get().close();
+      lasting.pool.close();
   }
 
 private:
