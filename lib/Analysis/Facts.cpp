@@ -259,6 +259,27 @@ void Facts::require(Expr condition) {
   hasAssumptions = false;
 }
 
+std::optional<bool> Facts::decide(Expr condition) {
+  condition = simplify(condition);
+  Expr opposite = -condition - 1;
+  if (bool holds = prove(condition); holds || prove(opposite))
+    return holds;
+  std::optional<int64_t> value = getExample(condition);
+  if (!value)
+    return std::nullopt;
+  require(*value >= 0 ? condition : opposite);
+  return *value >= 0;
+}
+
+bool Facts::decideEqual(Expr a, Expr b) {
+  Expr difference = simplify(a - b);
+  if (getExample(difference).value_or(0) != 0) {
+    require(isDifferent(simplify(a), simplify(b)));
+    return false;
+  }
+  return decide(difference) == true && decide(-difference) == true;
+}
+
 void Facts::expectSmallSymbols(function_ref<unsigned()> countGoals) {
   if (!kernel.getExample())
     return;

@@ -70,7 +70,7 @@ LaneGroups::LaneGroups(KernelOp kernel) {
       join(first, second);
   };
   kernel.walk([&](Operation *op) {
-    if (isa<YieldOp>(op)) {
+    if (isa<YieldOp>(op) && isStatement(op->getParentOp())) {
       joinAll(op->getOperands(), op->getParentOp()->getResults());
     } else if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
       joinAll(loop.getInits(), op->getResults());
@@ -80,7 +80,7 @@ LaneGroups::LaneGroups(KernelOp kernel) {
     } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
       join(reduce.getMask(), reduce.getInput());
     } else if (isa<ElementwiseOpInterface, IndexedOpInterface,
-                   EffectOpInterface, CastOp, BitcastOp>(op) ||
+                   EffectOpInterface, CastOp, BitcastOp, ScanOp>(op) ||
                isAccess(op)) {
       SmallVector<Value> met = getTiles(op);
       for (Value tile : met)

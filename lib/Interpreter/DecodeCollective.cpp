@@ -1,4 +1,4 @@
-// Broadcasts, reductions, dots, and tiles taken apart.
+// Broadcasts, reductions, scans, dots, and tiles taken apart.
 
 #include "Accuracy.h"
 #include "Decoder.h"
@@ -68,6 +68,40 @@ static void decode(Decoder &decoder, ReduceOp op) {
                                 thread.getError(input, lane)));
         });
       });
+}
+
+/// Each lane is as good as a reduction of those up to it, in any order.
+static void decode(Decoder &decoder, ScanOp op) {
+  Slot input = decoder.use(op->getOperand(0)),
+       result = decoder.define(op.getResult(0));
+  NumberFormat format = getFormat(op.getResult(0));
+  Opcode opcode = op.getOpcode();
+  SmallVector<int64_t> extents = decoder.getExtents(op.getType(0));
+  int64_t length = extents[op.getAxis()],
+          step =
+              llvm::product_of(ArrayRef(extents).drop_front(op.getAxis() + 1));
+  bool isInexact =
+      format.isFloat() && (opcode == Opcode::Add || opcode == Opcode::Mul);
+  decoder.emit([=, reverse = op.getReverse()](Thread &thread) {
+    for (int64_t line = 0; line * length < result.lanes; ++line) {
+      Accumulator total(opcode);
+      Estimate running;
+      for (int64_t count : llvm::seq(length)) {
+        int64_t place = reverse ? length - 1 - count : count;
+        int64_t lane = (line / step * length + place) * step + line % step;
+        Estimate next{thread.get(input, lane), thread.getError(input, lane)};
+        if (isInexact) {
+          total.combine(toDouble(next.bits, format), next.error);
+          next = total.round(format);
+        } else if (count) {
+          next = {evaluate(opcode, format, running.bits, next.bits),
+                  std::max(running.error, next.error)};
+        }
+        running = next;
+        thread.set(result, lane, next.bits, next.error);
+      }
+    }
+  });
 }
 
 namespace {
@@ -181,7 +215,7 @@ static void decode(Decoder &decoder, ExtractOp op) {
 
 bool decodeCollective(Decoder &decoder, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<BroadcastOp, ReduceOp, DotOp, GatherOp, PackOp, ExtractOp>(
+      .Case<BroadcastOp, ReduceOp, ScanOp, DotOp, GatherOp, PackOp, ExtractOp>(
           [&](auto known) { return decode(decoder, known), true; })
       .Default(false);
 }

@@ -13,7 +13,7 @@ namespace tile {
 
 static constexpr TargetDescription describeGPU(StringLiteral name,
                                                int64_t cores, int64_t sharedKiB,
-                                               bool hasFloat8Casts = false) {
+                                               bool isHopper = false) {
   return {.name = name,
           .cores = cores,
           .lanes = 32,
@@ -22,7 +22,8 @@ static constexpr TargetDescription describeGPU(StringLiteral name,
           .sharedBytes = sharedKiB * 1024,
           .preferredTileElements = 4096,
           .maxTileElements = 16384,
-          .hasFloat8Casts = hasFloat8Casts};
+          .maxCluster = isHopper ? 16 : 1,
+          .hasFloat8Casts = isHopper};
 }
 
 static TargetDescription describeCPU(StringLiteral name, int64_t vectorBytes) {
@@ -53,8 +54,8 @@ ArrayRef<TargetDescription> TargetDescription::getAll() {
       describeGPU("sm_86", 84, 99),
       // Its 8-bit casts need a later PTX version than the architecture does.
       describeGPU("sm_89", 128, 99),
-      describeGPU("sm_90", 132, 227, /*hasFloat8Casts=*/true),
-      describeGPU("sm_90a", 132, 227, /*hasFloat8Casts=*/true),
+      describeGPU("sm_90", 132, 227, /*isHopper=*/true),
+      describeGPU("sm_90a", 132, 227, /*isHopper=*/true),
       describeCPU("cpu", getHostVectorBytes()),
       describeCPU("cpu128", 16),
       describeCPU("cpu256", 32),

@@ -29,6 +29,7 @@ static bool canEvaluate(KernelOp kernel, ArrayRef<Expr> exprs) {
 
 bool hasLaunchSymbolsOnly(KernelOp kernel) {
   SmallVector<Expr> exprs = toExprs(kernel.getGridAttr());
+  llvm::append_range(exprs, toExprs(kernel.getStepsAttr()));
   llvm::append_range(exprs, toExprs(kernel.getFactsAttr()));
   for (Type type : kernel.getArgumentTypes())
     llvm::append_range(exprs, getShape(type));

@@ -93,6 +93,12 @@ public:
   bool canRequire(Expr condition);
   /// Adds it to the kernel's facts, and so to the guard, unless it is proven.
   void require(Expr condition);
+  /// Whether `condition`, on the launch's symbols, holds. Where only the example
+  /// tells, the answer becomes a fact. So a variant is chosen only for launches
+  /// that would get the same answers. Nothing if neither tells.
+  std::optional<bool> decide(Expr condition);
+  /// Decides that `a` equals `b`; false if nothing tells.
+  bool decideEqual(Expr a, Expr b);
   /// In a variant, requires the loosest bounds on the symbols under which
   /// `countGoals` is as high as bounds near the example make it.
   void expectSmallSymbols(function_ref<unsigned()> countGoals);

@@ -43,6 +43,8 @@ struct TargetDescription {
   /// The size that runs best in a kernel with a dot, where a larger tile loads
   /// less for each product.
   int64_t preferredDotElements = preferredTileElements;
+  /// The most thread blocks that one program can be spread over.
+  int64_t maxCluster = 1;
   /// How many vectors of `vectorBytes` a thread holds; 0 unless it has SIMD.
   int64_t vectorRegisters = 0;
   /// Whether instructions do an fma on 16-bit floats, and round f64 to them.

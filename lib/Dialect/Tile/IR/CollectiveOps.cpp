@@ -133,10 +133,8 @@ Opcode getOpcode(Combiner combiner) {
   return Opcodes[size_t(combiner)];
 }
 
-TypedAttr ReduceOp::getIdentity() {
-  Type element = getElementType(getType());
+TypedAttr getIdentity(Opcode opcode, Type element) {
   NumberFormat format = NumberFormat::of(element);
-  Opcode opcode = getOpcode();
   bool skipsNaN = opcode == Opcode::MaxNum || opcode == Opcode::MinNum;
   if (skipsNaN && format.isFloat() &&
       APFloat::semanticsHasNaN(*format.semantics))

@@ -70,6 +70,19 @@ LogicalResult KernelOp::verify() {
                      *getWarps() > 32))
     return emitOpError(
         "takes 'warps' only at block level: a power of two up to 32");
+  if (getCluster() &&
+      (!llvm::isPowerOf2_64(*getCluster()) || *getCluster() > 16))
+    return emitOpError("takes a power of two up to 16 after 'cluster'");
+  if (getElements() &&
+      (isThreadLevel() || !llvm::isPowerOf2_64(*getElements()) ||
+       *getElements() > 1 << 20))
+    return emitOpError(
+        "takes 'elements' only at block level: a power of two up to 2^20");
+  if (SmallVector<Expr> grid = toExprs(getGridAttr());
+      getSteps() &&
+      (grid.size() != 2 || !grid[1].is(int64_t(getSteps()->size()))))
+    return emitOpError("takes 'steps' only with a grid of two axes, the second "
+                       "of which counts them");
   if (getExample() && !llvm::all_of(*getExample(), [](NamedAttribute entry) {
         auto value = dyn_cast<IntegerAttr>(entry.getValue());
         return value && value.getType().isSignlessInteger(64);

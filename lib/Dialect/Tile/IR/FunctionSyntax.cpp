@@ -46,6 +46,8 @@ static void printMeta(OpAsmPrinter &printer, MetaAttr meta) {
     printer << " in " << meta.getLow() << " to " << meta.getHigh();
 }
 
+constexpr StringLiteral CountClauses[] = {"elements", "cluster", "warps"};
+
 /// Parses what follows the keyword `clause`; null after an error.
 static Attribute parseClause(OpAsmParser &parser, StringRef clause) {
   Builder &builder = parser.getBuilder();
@@ -53,10 +55,10 @@ static Attribute parseClause(OpAsmParser &parser, StringRef clause) {
     return succeeded(parser.parseCommaSeparatedList(
         AsmParser::Delimiter::OptionalSquare, parseOne));
   };
-  if (clause == "grid" || clause == "where") {
+  if (clause == "grid" || clause == "steps" || clause == "where") {
     ArrayAttr exprs;
-    (void)(clause == "grid" ? parseExprs(parser, exprs)
-                            : parseConditions(parser, exprs));
+    (void)(clause == "where" ? parseConditions(parser, exprs)
+                             : parseExprs(parser, exprs));
     return exprs;
   }
   if (SmallVector<Attribute> list; clause == "meta")
@@ -67,7 +69,7 @@ static Attribute parseClause(OpAsmParser &parser, StringRef clause) {
     return parseList([&] { return parser.parseInteger(sizes.emplace_back()); })
                ? builder.getDenseI64ArrayAttr(sizes)
                : Attribute();
-  if (int64_t count = 0; clause == "warps")
+  if (int64_t count = 0; llvm::is_contained(CountClauses, clause))
     return parser.parseInteger(count) ? Attribute()
                                       : builder.getI64IntegerAttr(count);
   if (StringAttr name; clause == "variant_of")
@@ -159,8 +161,8 @@ ParseResult parseFunction(OpAsmParser &parser, OperationState &state) {
   state.addAttribute("arg_names", builder.getArrayAttr(names));
 
   for (StringRef clause; succeeded(parser.parseOptionalKeyword(
-           &clause, {"variant_of", "meta", "grid", "threads", "warps", "where",
-                     "example"}));) {
+           &clause, {"variant_of", "meta", "grid", "steps", "threads",
+                     "elements", "cluster", "warps", "where", "example"}));) {
     StringAttr key =
         builder.getStringAttr(clause == "where" ? "facts" : clause);
     if (state.attributes.get(key) ||
@@ -226,15 +228,21 @@ void printFunction(OpAsmPrinter &printer, SignatureOpInterface function) {
     startClause("grid ");
     printExprs(printer, function, grid);
   }
+  if (kernel && kernel.getSteps()) {
+    startClause("steps ");
+    printExprs(printer, function, kernel.getStepsAttr());
+  }
   if (kernel && kernel.isThreadLevel()) {
     startClause("threads");
     if (!kernel.getThreads()->empty())
       printList(*kernel.getThreads(), [&](int64_t size) { printer << size; });
   }
-  if (kernel && kernel.getWarps()) {
-    startClause("warps ");
-    printer << *kernel.getWarps();
-  }
+  for (StringRef clause : CountClauses)
+    if (auto count = function->getAttrOfType<IntegerAttr>(clause);
+        kernel && count) {
+      startClause(clause);
+      printer << ' ' << count.getInt();
+    }
   if (ArrayAttr facts = function.getFactsAttr()) {
     startClause("where ");
     printConditions(printer.getStream(), toExprs(facts));
@@ -249,7 +257,7 @@ void printFunction(OpAsmPrinter &printer, SignatureOpInterface function) {
   printer.printOptionalAttrDictWithKeyword(
       function->getAttrs(),
       {"sym_name", "function_type", "arg_names", "variant_of", "meta", "grid",
-       "threads", "warps", "facts", "example"});
+       "steps", "threads", "elements", "cluster", "warps", "facts", "example"});
   printBody<ReturnOp>(printer, function.getBody());
 }
 

@@ -64,6 +64,11 @@ LogicalResult StoreOp::verify() {
       return emitOpError() << "expected the shape of "
                            << quote(getView().getType()) << ", found "
                            << quote(operand.getType());
+  if (std::optional<ArrayRef<int64_t>> split = getSplit();
+      split && (split->size() != getRank(whole) ||
+                llvm::any_of(*split, [](int64_t n) { return n < -1 || !n; })))
+    return emitOpError() << "expected " << getRank(whole)
+                         << " sizes after 'split', each positive or -1";
   return failure(
       (isa<TileType>(getValue().getType()) &&
        failed(verifyLanes(*this, getValue().getType(), getMask(), "a mask"))) ||
@@ -103,8 +108,13 @@ static LogicalResult verifyDynamic(DeclareOp op) {
     return op.emitOpError("takes no 'at', as the launch gives its bytes");
   if (!isa_and_present<KernelOp>(op->getParentOp()))
     return op.emitOpError("must be directly in a kernel to be 'dynamic'");
+  if (op.isWorkspace())
+    return op.getInit() || op.getIsStatic()
+               ? op.emitOpError("is a workspace, which holds nothing at first")
+               : success();
   for (DeclareOp other : op->getBlock()->getOps<DeclareOp>())
-    if (other.getIsDynamic() && other->isBeforeInBlock(op)) {
+    if (other.getIsDynamic() && !other.isWorkspace() &&
+        other->isBeforeInBlock(op)) {
       InFlightDiagnostic error =
           op.emitOpError("is the second 'dynamic' buffer of its kernel");
       error.attachNote(other.getLoc()) << "the first is here";
@@ -114,8 +124,10 @@ static LogicalResult verifyDynamic(DeclareOp op) {
 }
 
 LogicalResult DeclareOp::verify() {
-  if (getSpace() != Space::Shared && (getIsDynamic() || getAt()))
-    return emitOpError("takes 'dynamic' and 'at' only for a shared buffer");
+  if (getSpace() != Space::Shared && getAt())
+    return emitOpError("takes 'at' only for a shared buffer");
+  if (getSpace() == Space::Register && getIsDynamic())
+    return emitOpError("takes 'dynamic' only for a shared or global buffer");
   if (getAt() && (*getAt() > INT32_MAX || *getAt() % Alignment != 0))
     return emitOpError() << "expected 'at' to be a multiple of " << Alignment
                          << " from 0 to 2^31, found " << getAtAttr().getInt();
@@ -133,7 +145,7 @@ LogicalResult DeclareOp::verify() {
       failed(
           verifyOneLevel(errorAt(*this), getType(), /*takesPointers=*/true)) ||
       failed(verifyLiteralFits(*this, getInit(), getType().getElementType())) ||
-      failed(verifyThreadLevel(*this)) ||
+      (!isWorkspace() && failed(verifyThreadLevel(*this))) ||
       (getIsDynamic() && failed(verifyDynamic(*this))));
 }
 

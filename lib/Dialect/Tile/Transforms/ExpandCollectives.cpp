@@ -161,6 +161,8 @@ static Values expand(TileBuilder &builder, MaskedOp op) {
 }
 
 bool needsExpansion(Operation *op) {
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return !scan.getCombiner();
   return op->hasTrait<Composite>() ||
          (isa<ReduceOp>(op) && cast<ReduceOp>(op).givesPosition());
 }

@@ -152,18 +152,19 @@ static void expand(ElementwiseOpInterface op, const TargetDescription &target) {
 }
 
 /// The greatest or least of small floats is found in f32 too.
-static void expand(ReduceOp op) {
-  Type element = getElementType(op.getType());
+template <typename ReduceOrScan>
+static void widen(ReduceOrScan op) {
+  Value result = op->getResult(0);
+  Type element = getElementType(result.getType());
   if (!isSmallFloat(element))
     return;
   TileBuilder builder(op);
   TypedAttr identity = op.getIdentity();
-  op.getInputMutable().set(builder.cast(op.getInput(), builder.getF32Type()));
-  op.getResult().setType(withElementType(op.getType(), builder.getF32Type()));
+  op->setOperand(0, builder.cast(op->getOperand(0), builder.getF32Type()));
+  result.setType(withElementType(result.getType(), builder.getF32Type()));
   builder.setInsertionPointAfter(op);
   auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
   // Over no lanes, f32 gives an infinity, which most narrow floats lack.
-  Value result = op;
   if (NumberFormat::of(element).isNarrowFloat())
     result =
         builder.apply(op.getOpcode(),
@@ -206,7 +207,9 @@ struct ExpandMathPass : KernelPass<impl::ExpandMathPassBase<ExpandMathPass>> {
       if (auto elementwise = dyn_cast<ElementwiseOpInterface>(op))
         expand(elementwise, target);
       else if (auto reduce = dyn_cast<ReduceOp>(op))
-        expand(reduce);
+        widen(reduce);
+      else if (auto scan = dyn_cast<ScanOp>(op); scan && scan.getCombiner())
+        widen(scan);
       else if (auto dot = dyn_cast<DotOp>(op))
         expand(dot);
     });

@@ -81,13 +81,8 @@ static Values scan(TileBuilder &builder, ValueRange tiles, int64_t axis,
 }
 
 Values expand(TileBuilder &builder, ScanOp op) {
-  Values inputs = op.getInputs();
-  inputs.front() = builder.cast(inputs.front(), getElementType(op.getType(0)));
-  return scan(builder, inputs, int64_t(op.getAxis()), op.getReverse(),
-              [&](ValueRange earlier, ValueRange later) -> Values {
-                if (op.getCombiner())
-                  return {builder.apply(getOpcode(*op.getCombiner()),
-                                        {earlier[0], later[0]})};
+  return scan(builder, op.getInputs(), int64_t(op.getAxis()), op.getReverse(),
+              [&](ValueRange earlier, ValueRange later) {
                 return applyRegion(builder, op.getBody(), earlier, later);
               });
 }

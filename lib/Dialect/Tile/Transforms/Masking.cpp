@@ -61,6 +61,9 @@ static void removePadding(KernelOp kernel) {
       fillUnusedLanes(reduce.getInputMutable(), reduce.getAxes(),
                       reduce.getMask(), reduce.getIdentity());
       reduce.getMaskMutable().clear();
+    } else if (auto scan = dyn_cast<ScanOp>(op); scan && scan.getReverse()) {
+      fillUnusedLanes(op->getOpOperand(0), int64_t(scan.getAxis()), {},
+                      scan.getIdentity());
     } else if (auto dot = dyn_cast<DotOp>(op)) {
       int64_t last = dot.getType().getRank() - 1;
       TypedAttr zero = toAttr(0, dot.getLhs().getType().getElementType());

@@ -38,6 +38,10 @@ static void forEachPromotion(Operation *op,
         if (!reduce.givesPosition())
           visit(reduce.getInputMutable(), getElement(reduce));
       })
+      .Case([&](ScanOp scan) {
+        if (scan.getCombiner())
+          visit(scan->getOpOperand(0), getElement(scan.getResult(0)));
+      })
       .Case([&](LoadOp load) {
         for (OpOperand &other : load.getOtherMutable())
           visit(other, getElement(load));

@@ -160,7 +160,7 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
   // What a statement gives cannot be recomputed in parts, so it sets the size.
   forEachTile(kernel, [&](Value value, TileType tile) {
     Operation *op = value.getDefiningOp();
-    if (op && op->getNumRegions() &&
+    if (op && (isStatement(op) || isa<ScanOp>(op)) &&
         countLanes(tile) <= double(getHardLimit(target)))
       capacity = std::max(capacity, int64_t(countLanes(tile)));
   });

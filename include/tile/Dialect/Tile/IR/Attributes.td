@@ -159,7 +159,9 @@ def Tile_Distribution : Tile_Enum<"Distribution", "what random numbers are drawn
 def Tile_Schedule : Tile_Enum<"Schedule", "how a reduction runs", [
   I32EnumAttrCase<"Persistent", 0, "persistent">,
   I32EnumAttrCase<"Partial", 1, "partial">,
-  I32EnumAttrCase<"Looped", 2, "looped">]>;
+  I32EnumAttrCase<"Looped", 2, "looped">,
+  I32EnumAttrCase<"Cluster", 3, "cluster">,
+  I32EnumAttrCase<"Split", 4, "split">]>;
 
 def Tile_AtomicKind : Tile_Enum<"AtomicKind", "how an atomic updates", [
   I32EnumAttrCase<"Add", 0, "add">,

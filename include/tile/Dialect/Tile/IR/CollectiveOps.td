@@ -37,9 +37,11 @@ def Tile_ReduceOp : Tile_Op<"reduce", [Pure]> {
     reduced axes: that of the first NaN, or else the first extreme lane, or -1 if
     there is no lane.
 
-    `schedule` records a decision. A `persistent` reduction sees its whole
-    axes at once. A `partial` one sees one sub-block of a loop that tiling made.
-    A `looped` one ends such a loop, which combined sub-blocks lane by lane.
+    `schedule` asks for a decision, or records one. A `persistent` reduction
+    sees its whole axes at once, and a `cluster` one does so over several thread
+    blocks. A `looped` one ends a loop that combined sub-blocks lane by lane. A
+    `split` one combines what several programs found in an earlier step. A
+    `partial` one sees one sub-block of a loop that tiling made.
 
     ```mlir
     %top = tile.reduce max %x over [1] keep
@@ -67,7 +69,9 @@ def Tile_ReduceOp : Tile_Op<"reduce", [Pure]> {
     bool givesPosition() { return getCombiner() >= Combiner::ArgMax; }
     /// The operation that combines two values, and its identity.
     Opcode getOpcode() { return tile::getOpcode(getCombiner()); }
-    TypedAttr getIdentity();
+    TypedAttr getIdentity() {
+      return tile::getIdentity(getOpcode(), getElementType(getType()));
+    }
   }];
 }
 

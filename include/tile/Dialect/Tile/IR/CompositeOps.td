@@ -145,6 +145,18 @@ def Tile_ScanOp : Tile_CompositeOp<"scan"> {
   let results = (outs Variadic<Tile_TileType>:$results);
   let regions = (region MaxSizedRegion<1>:$body);
   let hasCustomAssemblyFormat = 1;
+  let builders = [OpBuilder<(ins "Combiner":$combiner, "Value":$input, "int64_t":$axis,
+                                 "bool":$reverse), [{
+    build($_builder, $_state, input.getType(),
+          CombinerAttr::get($_builder.getContext(), combiner), input, axis, reverse);
+  }]>];
+  let extraClassDeclaration = [{
+    /// These need a named combiner. Such a scan is not expanded: each target lowers it.
+    Opcode getOpcode() { return tile::getOpcode(*getCombiner()); }
+    TypedAttr getIdentity() {
+      return tile::getIdentity(getOpcode(), getElementType(getType(0)));
+    }
+  }];
 }
 
 def Tile_CombineOp : Tile_CompositeOp<"combine", [Pure, AttrSizedOperandSegments]> {

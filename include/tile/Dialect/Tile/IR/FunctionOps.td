@@ -39,6 +39,8 @@ class Tile_FunctionOp<string mnemonic, dag extra = (ins)> : Tile_Op<mnemonic, [
 
 def Tile_KernelOp : Tile_FunctionOp<"kernel", (ins
     OptionalAttr<DenseI64ArrayAttr>:$threads, OptionalAttr<I64Attr>:$warps,
+    OptionalAttr<I64Attr>:$cluster, OptionalAttr<I64Attr>:$elements,
+    OptionalAttr<Tile_ExprArray>:$steps,
     OptionalAttr<StrAttr>:$variant_of, OptionalAttr<DictionaryAttr>:$example)> {
   let summary = "a grid of programs over views and numbers";
   let description = [{
@@ -56,7 +58,12 @@ def Tile_KernelOp : Tile_FunctionOp<"kernel", (ins
       as a `tile.launch` says.
     - `threads` makes the kernel thread-level: each thread runs the body. With
       no sizes, a `tile.launch` gives them.
-    - `warps` records how many warps a block-level program gets.
+    - `steps` orders the rows of a grid of two axes. Row `program.y` has only
+      that many programs, and they all end before any of the next row starts.
+    - `elements` asks tiling for tiles of about this many lanes.
+    - `warps` records how many warps each thread block of a block-level program
+      gets, and `cluster` how many such blocks. At thread level a program is one
+      block, and `cluster` joins that many neighbours along x.
     - `where` states facts, which the launch checks and the passes use.
     - `variant_of` names the kernel that this one stands in for, where its facts
       hold. `example` gives values of its symbols. Passes may add any fact to

@@ -34,15 +34,22 @@ def Tile_StoreOp : Tile_Op<"store"> {
     The value is cast to the view's element type, and a number goes to every
     lane. A lane outside the view, or where `mask` is false, is dropped.
 
+    `split` asks tiling to give each program a block of that shape, where -1 is
+    a whole axis.
+
     ```mlir
     tile.store %y, %block
     ```
   }];
   let arguments = (ins Tile_Stored:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
                        Optional<Tile_Mask>:$mask,
-                       OptionalAttr<DenseI64ArrayAttr>:$order);
+                       OptionalAttr<DenseI64ArrayAttr>:$order,
+                       OptionalAttr<DenseI64ArrayAttr>:$split);
+  let builders = [OpBuilder<(ins "Value":$value, "Value":$view), [{
+    build($_builder, $_state, value, view, Value(), {}, {});
+  }]>];
   let assemblyFormat = Tile_Use<"value">.s # "`,`" # Tile_Use<"view">.s #
-      Tile_OptionalUse<"mask">.s # "(`order` $order^)? attr-dict";
+      Tile_OptionalUse<"mask">.s # "(`order` $order^)? (`split` $split^)? attr-dict";
   let hasVerifier = 1;
   let hasFolder = 1;
 }
@@ -65,7 +72,7 @@ def Tile_ValidOp : Tile_Op<"valid", [Pure]> {
 }
 
 def Tile_DeclareOp : Tile_Op<"declare", [Tile_Named]> {
-  let summary = "a row-major buffer of a thread-level kernel";
+  let summary = "a row-major buffer";
   let description = [{
     A `register` buffer, the default, belongs to one thread; a `shared` one to
     the threads of a program; and a `global` one to all programs, so launches of
@@ -78,6 +85,9 @@ def Tile_DeclareOp : Tile_Op<"declare", [Tile_Named]> {
       global buffer takes a constant, and holds it as each launch starts.
     - `dynamic` puts a shared buffer in the bytes that the launch gives, so its
       sizes may be symbols. A kernel can have one, directly in its body.
+      A `global dynamic` buffer is a workspace: each launch has its own, which
+      starts uninitialized. A kernel can have several, directly in its body, and
+      they are the only buffers that a block-level kernel can have.
     - `static` makes a global buffer start as its `init` or as zeros, and keep
       its contents from launch to launch. It has constant sizes, directly in its
       kernel's body, and that kernel gets no variants.
@@ -102,6 +112,7 @@ def Tile_DeclareOp : Tile_Op<"declare", [Tile_Named]> {
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     static constexpr int64_t Alignment = 16;
+    bool isWorkspace() { return getIsDynamic() && getSpace() == Space::Global; }
     /// The size, saturated, if it is constant.
     std::optional<uint64_t> getBytes();
   }];

@@ -20,6 +20,8 @@ LogicalResult verifyElementwise(Operation *op);
 
 /// The operation that combines two values of a reduction.
 Opcode getOpcode(Combiner combiner);
+/// The `element` that this operation leaves any other unchanged by.
+TypedAttr getIdentity(Opcode opcode, Type element);
 
 /// Marks an op that `--tile-expand-collectives` replaces.
 template <typename Op>
@@ -66,6 +68,11 @@ Value getRoot(Value value);
 /// Whether `kernel` keeps memory from launch to launch. That belongs to its
 /// compiled code, so it must be compiled only once.
 bool hasStaticBuffers(KernelOp kernel);
+
+/// Whether `op` holds statements, and not just a combiner.
+inline bool isStatement(Operation *op) {
+  return op->getNumRegions() && !isa<ScanOp, CombineOp>(op);
+}
 
 /// Whether `op` writes the view or pointer that is its operand 1.
 bool isStore(Operation *op);
