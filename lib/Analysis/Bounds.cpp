@@ -308,6 +308,12 @@ int64_t Facts::getDivisor(Expr expr) {
     for (Expr operand : expr.getOperands())
       divisor = expr.is(ExprKind::Sum) ? std::gcd(divisor, getDivisor(operand))
                                        : cap(divisor * getDivisor(operand));
+    // Some of its factors may be a multiple only together.
+    if (expr.is(ExprKind::Product))
+      for (auto [factors, known] : stated.divisors)
+        if (factors.is(ExprKind::Product) &&
+            divideTerms(expr, factors).rest.is(0))
+          divisor = cap(std::lcm(divisor, known));
     break;
   case ExprKind::FloorDiv:
     if (int64_t whole = getDivisor(expr.getLhs());

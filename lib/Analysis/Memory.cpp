@@ -42,6 +42,24 @@ TypedValue<PointerType> getPointer(Operation *op) {
   return cast<TypedValue<PointerType>>(op->getOperand(isStore(op) ? 1 : 0));
 }
 
+/// Whether the lanes of `tile` that differ only along `axis` are equal, as
+/// those of the row numbers in a gather of rows are.
+static bool isRepeatedAlong(Value tile, unsigned axis, int fuel = 6) {
+  Operation *op = tile.getDefiningOp();
+  if (!isa<TileType>(tile.getType()) || isa_and_present<ConstantOp>(op))
+    return true;
+  if (auto broadcast = dyn_cast_if_present<BroadcastOp>(op))
+    return !llvm::is_contained(broadcast.getResultAxes(), int64_t(axis));
+  auto index = dyn_cast_if_present<IndexOp>(op);
+  return fuel > 0 &&
+         (index
+              ? !index.getExpr().contains(Expr::getAxis(op->getContext(), axis))
+              : isa_and_present<ElementwiseOpInterface, CastOp>(op)) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return isRepeatedAlong(operand, axis, fuel - 1);
+         });
+}
+
 /// Whether each run of `width` lanes is contiguous, aligned, and valid as one.
 static bool isVector(Facts &facts, IndexedOpInterface op, unsigned axis,
                      int64_t width) {
@@ -57,8 +75,8 @@ static bool isVector(Facts &facts, IndexedOpInterface op, unsigned axis,
 
   auto isSharedByRun = [&](Expr expr) {
     return !expr.contains([&](Expr part) {
-      return part == place ||
-             (part.is(ExprKind::Variable) && facts.variesByLane(part));
+      return part == place || (part.is(ExprKind::Variable) &&
+                               !isRepeatedAlong(facts.getValue(part), axis));
     });
   };
   SmallVector<Expr> exprs = facts.importExprs(op);

@@ -3,6 +3,7 @@
 #include "Compiler.h"
 
 #include "tile/Dialect/Tile/IR/Symbols.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Pipelines/Pipelines.h"
 #include "tile/Support/TargetDescription.h"
 #include "tile/Target/CPU/Compile.h"
@@ -97,6 +98,9 @@ OwningOpRef<ModuleOp> Compiler::extract(ArrayRef<Specialization> wanted,
   for (Specialization one : wanted) {
     KernelOp kernel = one.kernel.clone();
     specialize(kernel, one.example);
+    if (takesGridFromLaunch(one.kernel))
+      kernel->setAttr(GridFromLaunchAttrName,
+                      UnitAttr::get(kernel.getContext()));
     symbols.insert(kernel);
   }
   return copy;

@@ -22,6 +22,10 @@ static constexpr TargetDescription describeGPU(StringLiteral name,
           .sharedBytes = sharedKiB * 1024,
           .preferredTileElements = 4096,
           .maxTileElements = 16384,
+          .leastTileElements = 1024,
+          .runBytes = 128,
+          .leastRunBytes = 32,
+          .wantedPrograms = 4 * cores,
           .maxCluster = isHopper ? 16 : 1,
           .hasFloat8Casts = isHopper};
 }
@@ -37,6 +41,11 @@ static TargetDescription describeCPU(StringLiteral name, int64_t vectorBytes) {
           // second-level one.
           .preferredTileElements = 4096,
           .maxTileElements = 262144,
+          .leastTileElements = 32,
+          .runBytes = 1024,
+          .leastRunBytes = 256,
+          // Not by the cores, so that sums have the same bits with any number.
+          .wantedPrograms = 16,
           .preferredDotElements = 16384,
           .vectorRegisters = vectorBytes == 64 ? 32 : 16,
           .hasHalfArithmetic = false,
@@ -68,7 +77,11 @@ ArrayRef<TargetDescription> TargetDescription::getAll() {
        .vectorBytes = 256,
        .sharedBytes = 188160,
        .preferredTileElements = 8192,
-       .maxTileElements = 8192},
+       .maxTileElements = 8192,
+       .leastTileElements = 1024,
+       .runBytes = 512,
+       .leastRunBytes = 32,
+       .wantedPrograms = 48},
   };
   return all;
 }

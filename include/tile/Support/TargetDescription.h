@@ -40,6 +40,14 @@ struct TargetDescription {
   /// whole when a loop could replace it.
   int64_t preferredTileElements;
   int64_t maxTileElements;
+  /// A program with fewer spends its time on starting.
+  int64_t leastTileElements;
+  /// Bytes that lie side by side: as many as memory serves at full speed, and
+  /// the least that it serves at all.
+  int64_t runBytes;
+  int64_t leastRunBytes;
+  /// Enough programs, or blocks of clusters, to keep the machine busy.
+  int64_t wantedPrograms;
   /// The size that runs best in a kernel with a dot, where a larger tile loads
   /// less for each product.
   int64_t preferredDotElements = preferredTileElements;

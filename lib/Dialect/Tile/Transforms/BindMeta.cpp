@@ -1,6 +1,6 @@
 // --tile-bind-meta
 
-#include "SizeClasses.h"
+#include "Tiling/SizeClasses.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"

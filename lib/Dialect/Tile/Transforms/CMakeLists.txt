@@ -3,9 +3,15 @@ tile_add_component(TileTransforms
           ExpandIndices.cpp ExpandMath.cpp ExpandNumbers.cpp ExpandPointers.cpp
           ExpandSequences.cpp ExpandToLoops.cpp FillGlobals.cpp InlineCalls.cpp Masking.cpp
           MaterializeOffsets.cpp MathFunctions.cpp PromoteTypes.cpp ReductionLayout.cpp
-          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp Scalarize.cpp SizeClasses.cpp
-          Slicer.cpp Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp
-          Structure.cpp Tiling.cpp Unroll.cpp Vectorize/Caches.cpp Vectorize/Dot.cpp
+          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp Scalarize.cpp SortNetwork.cpp
+          Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp Structure.cpp
+          Unroll.cpp
+
+          Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/LaneMap.cpp Tiling/Lift.cpp
+          Tiling/Parts.cpp Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
+          Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp
+
+          Vectorize/Caches.cpp Vectorize/Dot.cpp
           Vectorize/LaneEmitter.cpp Vectorize/LoopNest.cpp Vectorize/NestEmitter.cpp
           Vectorize/Order.cpp Vectorize/Placement.cpp Vectorize/Transpose.cpp
           Vectorize/Vectorize.cpp

@@ -90,19 +90,22 @@ static Value spread(TileBuilder &builder, Value reduced, Value tile) {
       reduced, DenseI64ArrayAttr());
 }
 
-/// The least position of a lane that has the extreme value. A NaN makes that
-/// value NaN, which nothing else equals.
+Value isExtreme(TileBuilder &builder, Value lanes, Value extreme) {
+  Value isEqual = builder.apply(Eq, {lanes, extreme});
+  if (!isa<FloatType>(getElementType(lanes.getType())))
+    return isEqual;
+  return builder.apply(Or, {isEqual, builder.apply(Ne, {lanes, lanes})});
+}
+
+/// The least position of a lane that has the extreme value.
 static Values expand(TileBuilder &builder, ReduceOp op) {
   Value input = op.getInput();
   Combiner extreme =
       op.getCombiner() == Combiner::ArgMax ? Combiner::Max : Combiner::Min;
-  Value best = spread(builder,
-                      ReduceOp::create(builder, extreme, input, op.getAxes(),
-                                       true, op.getMask()),
-                      input);
-  Value isBest = builder.apply(Eq, {input, best});
-  if (isa<FloatType>(getElementType(input.getType())))
-    isBest = builder.apply(Or, {isBest, builder.apply(Ne, {input, input})});
+  auto best = ReduceOp::create(builder, extreme, input, op.getAxes(), true,
+                               op.getMask());
+  best.setScheduleAttr(op.getScheduleAttr());
+  Value isBest = isExtreme(builder, input, spread(builder, best, input));
 
   Expr position = builder.expr(0);
   for (auto [axis, extent] : llvm::enumerate(getShape(input.getType())))
@@ -112,9 +115,10 @@ static Values expand(TileBuilder &builder, ReduceOp op) {
   Value positions =
       builder.cast(builder.index({{position}, {}}, input.getType()),
                    builder.getIntegerType(64, false));
-  Value first =
+  auto first =
       ReduceOp::create(builder, Combiner::Min, positions, op.getAxes(),
                        op.getKeep(), builder.both(op.getMask(), isBest));
+  first.setScheduleAttr(op.getScheduleAttr());
   return {builder.cast(first, builder.getIndexType())};
 }
 
@@ -167,9 +171,14 @@ bool needsExpansion(Operation *op) {
          (isa<ReduceOp>(op) && cast<ReduceOp>(op).givesPosition());
 }
 
-void expandCollectives(Operation *root) {
-  root->walk([](Operation *op) {
-    if (!needsExpansion(op))
+bool waitsForTiling(Operation *op) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  return isa<ScanOp, SortOp>(op) && kernel && !kernel.isThreadLevel();
+}
+
+static void expandIf(Operation *root, function_ref<bool(Operation *)> isDue) {
+  root->walk([&](Operation *op) {
+    if (!needsExpansion(op) || !isDue(op))
       return;
     TileBuilder builder(op);
     Values results =
@@ -183,10 +192,43 @@ void expandCollectives(Operation *root) {
   });
 }
 
+/// A combiner leaves scans, so those come last.
+void expandCollectives(Operation *root) {
+  expandIf(root, [](Operation *op) { return !isa<ScanOp>(op); });
+  expandIf(root, llvm::IsaPred<ScanOp>);
+}
+
+/// Each input of a stored cat goes straight to its own part of the view.
+static void storeInParts(StoreOp store) {
+  auto cast = store.getValue().getDefiningOp<CastOp>();
+  auto cat = (cast ? cast.getInput() : store.getValue()).getDefiningOp<CatOp>();
+  if (!cat || store.getMask() || store.getSplit() ||
+      (cast && cast.getSaturate()))
+    return;
+  TileBuilder builder(store);
+  SmallVector<Expr> at = getAxes(cat.getType());
+  for (Value part : cat.getInputs()) {
+    ArrayRef<Expr> shape = getShape(part.getType());
+    Value view = ViewOp::create(
+        builder, store.getView(), toArrayAttr(store.getContext(), shape),
+        toArrayAttr(store.getContext(), at), ValueRange(),
+        /*level=*/0);
+    StoreOp::create(
+        builder,
+        cast ? builder.cast(part, getElementType(cast.getType())) : part, view);
+    at[cat.getAxis()] = at[cat.getAxis()] + shape[cat.getAxis()];
+  }
+  store.erase();
+}
+
 namespace {
 struct ExpandCollectivesPass
     : impl::ExpandCollectivesPassBase<ExpandCollectivesPass> {
-  void runOnOperation() override { expandCollectives(getOperation()); }
+  void runOnOperation() override {
+    getOperation().walk(storeInParts);
+    expandIf(getOperation(), llvm::IsaPred<CombineOp>);
+    expandIf(getOperation(), std::not_fn(waitsForTiling));
+  }
 };
 } // namespace
 

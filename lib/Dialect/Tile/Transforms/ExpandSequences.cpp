@@ -25,9 +25,8 @@ static Value gatherAlong(TileBuilder &builder, Value tile, int64_t axis,
   return builder.gather(tile, at, tile.getType());
 }
 
-/// The body of a combiner, on whole tiles.
-static Values applyRegion(TileBuilder &builder, Region &body,
-                          ValueRange earlier, ValueRange later) {
+Values applyRegion(TileBuilder &builder, Region &body, ValueRange earlier,
+                   ValueRange later) {
   IRMapping mapping;
   mapping.map(body.getArguments(),
               llvm::to_vector(llvm::concat<Value>(earlier, later)));
@@ -97,10 +96,12 @@ Values expand(TileBuilder &builder, CombineOp op) {
   SmallVector<int64_t> axes(op.getAxes());
   llvm::sort(axes, std::greater<>());
   for (int64_t axis : axes) {
-    values = scan(builder, values, axis, /*reverse=*/false,
-                  [&](ValueRange earlier, ValueRange later) {
-                    return applyRegion(builder, op.getBody(), earlier, later);
-                  });
+    auto running =
+        ScanOp::create(builder, ValueRange(values).getTypes(), CombinerAttr(),
+                       values, axis, /*reverse=*/false);
+    IRMapping unused;
+    op.getBody().cloneInto(&running.getBody(), unused);
+    values = running.getResults();
     SmallVector<Expr> shape(getShape(values.front().getType()));
     SmallVector<Expr> at =
         getAxes(builder.getContext(), shape.size() - !op.getKeep());

@@ -9,6 +9,17 @@ namespace tile {
 
 using Values = SmallVector<Value>;
 
+/// Whether each lane equals the `extreme` of all, which any NaN makes NaN.
+Value isExtreme(TileBuilder &builder, Value lanes, Value extreme);
+
+/// The body of a combiner, on whole tiles.
+Values applyRegion(TileBuilder &builder, Region &body, ValueRange earlier,
+                   ValueRange later);
+
+/// SortNetwork.cpp. `length` is a power of two that the axis does not exceed.
+/// Positions that nothing uses may be null.
+Values expandToNetwork(TileBuilder &builder, SortOp op, int64_t length);
+
 /// ExpandSequences.cpp: loops of gathers.
 Values expand(TileBuilder &builder, ScanOp op);
 Values expand(TileBuilder &builder, CombineOp op);

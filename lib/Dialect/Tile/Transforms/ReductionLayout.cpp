@@ -1,9 +1,9 @@
 // --tile-reduction-layout
 
-#include "tile/Analysis/Facts.h"
+#include "Tiling/Strides.h"
+
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/ViewAccess.h"
-#include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
@@ -80,8 +80,10 @@ static void scheduleReductions(KernelOp kernel) {
     ForOp loop = reduce.getSchedule() == Schedule::Partial && !isCheap
                      ? getAccumulatingLoop(reduce)
                      : ForOp();
-    if (!loop && reduce.getSchedule() != Schedule::Looped)
-      reduce.setSchedule(Schedule::Persistent);
+    if (!loop && reduce.getSchedule() != Schedule::Looped &&
+        reduce.getSchedule() != Schedule::Split)
+      reduce.setSchedule(kernel.getCluster() > 1 ? Schedule::Cluster
+                                                 : Schedule::Persistent);
     remark::analysis(
         reduce.getLoc(),
         remark::RemarkOpts::name("schedule").category("tile-reduction-layout"))
@@ -97,81 +99,58 @@ static void scheduleReductions(KernelOp kernel) {
 // Axis order
 //===----------------------------------------------------------------------===//
 
-namespace {
-/// Measures how far apart neighbouring lanes lie in a typical launch.
-class StrideEstimator {
-public:
-  explicit StrideEstimator(KernelOp kernel) : facts(kernel) {
-    // What neither the facts nor the example give is row-major and large.
-    constexpr int64_t Size = 67;
-    for (auto [symbol, source] : getLaunchSymbols(kernel)) {
-      int64_t guess = Size;
-      if (source.kind == SymbolSource::Stride)
-        guess = int64_t(
-            std::pow(Size, getRank(kernel.getArgumentTypes()[source.argument]) -
-                               source.axis - 1));
-      typical[symbol] =
-          facts.getExample(facts.simplify(symbol)).value_or(guess);
-    }
-  }
+static Expr getOffset(Facts &facts, Operation *op) {
+  if (!ViewAccess::isAccess(op))
+    return facts.importExprs(cast<IndexedOpInterface>(op)).front();
+  FailureOr<ViewAccess> access = ViewAccess::of(op);
+  if (failed(access))
+    return {};
+  return facts.import(access->getOffset(), access->indices).front();
+}
 
-  /// Adds to each axis the cost of making it the most contiguous one.
-  LogicalResult addCosts(Operation *op, MutableArrayRef<double> costs) {
-    Expr offset;
-    if (ViewAccess::isAccess(op)) {
-      FailureOr<ViewAccess> access = ViewAccess::of(op);
-      if (failed(access))
-        return failure();
-      offset = facts.import(access->getOffset(), access->indices).front();
-    } else {
-      offset = facts.importExprs(cast<IndexedOpInterface>(op)).front();
-    }
-    auto evaluate = [&](int64_t axis) {
-      return double(offset.evaluate([&](Expr leaf) {
-        return leaf.is(ExprKind::Axis) ? leaf.getValue() == axis
-                                       : typical.lookup(leaf);
-      }));
-    };
-    // Past a cache line, one stride is as bad as another; so the tie goes to
-    // the smaller. A scattered store costs more than a scattered load.
-    for (auto [axis, cost] : llvm::enumerate(costs)) {
-      double stride = std::abs(evaluate(int64_t(axis)) - evaluate(-1));
-      cost += (std::min(stride, 32.0) + std::log2(stride + 1) / 64) *
-              (op->getNumResults() ? 1 : 2);
-    }
-    return success();
-  }
-
-private:
-  Facts facts;
-  DenseMap<Expr, int64_t> typical;
-};
-} // namespace
+static DenseI64ArrayAttr orderByCost(TileType type, ArrayRef<double> costs) {
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
+  auto getKey = [&](int64_t axis) {
+    return std::tuple(type.getLanes(axis) == 1, costs[axis], -axis);
+  };
+  llvm::sort(axes, [&](int64_t a, int64_t b) { return getKey(a) < getKey(b); });
+  return DenseI64ArrayAttr::get(type.getContext(), axes);
+}
 
 static LogicalResult orderAxes(KernelOp kernel) {
-  StrideEstimator estimator(kernel);
+  Facts facts(kernel);
+  StrideEstimator estimator(facts);
   LaneGroups groups(kernel);
+  bool mayDiffer =
+      TargetDescription::of(kernel).hasThreads() && !kernel.getCluster();
   for (const LaneGroup &group : groups.getGroups()) {
     TileType type = group.getType();
     if (type.getRank() < 2)
       continue;
-    DenseI64ArrayAttr order = getStatedOrder(group);
-    if (!order) {
-      SmallVector<double> costs(type.getRank(), 0);
-      for (Operation *op : group.accesses)
-        if (failed(estimator.addCosts(op, costs)))
-          return failure();
-      auto axes = llvm::to_vector(llvm::seq<int64_t>(type.getRank()));
-      auto getKey = [&](int64_t axis) {
-        return std::tuple(type.getLanes(axis) == 1, costs[axis], -axis);
-      };
-      llvm::sort(axes,
-                 [&](int64_t a, int64_t b) { return getKey(a) < getKey(b); });
-      order = DenseI64ArrayAttr::get(kernel.getContext(), axes);
+    SmallVector<Expr> offsets;
+    SmallVector<double> costs(type.getRank(), 0);
+    for (Operation *op : group.accesses) {
+      if (!offsets.emplace_back(getOffset(facts, op)))
+        return failure();
+      estimator.addCosts(op, offsets.back(), costs);
     }
-    for (Operation *op : group.accesses)
-      if (!getOrder(op))
-        setOrder(op, order);
+    DenseI64ArrayAttr stated = getStatedOrder(group),
+                      order = stated ? stated : orderByCost(type, costs);
+    for (auto [op, offset] : llvm::zip_equal(group.accesses, offsets)) {
+      if (getOrder(op))
+        continue;
+      // An access that would take single elements in this order keeps its own,
+      // and threads exchange its lanes.
+      constexpr int64_t LeastLanes = 8;
+      SmallVector<double> alone(type.getRank(), 0);
+      estimator.addCosts(op, offset, alone);
+      DenseI64ArrayAttr own = orderByCost(type, alone);
+      bool differs = mayDiffer && !stated &&
+                     estimator.estimate(offset, own[0]) == 1 &&
+                     estimator.estimate(offset, order[0]) >= LeastLanes &&
+                     type.getLanes(own[0]) >= LeastLanes;
+      setOrder(op, differs ? own : order);
+    }
   }
   return success();
 }

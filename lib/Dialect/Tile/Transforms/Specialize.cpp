@@ -105,6 +105,11 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
 
   int64_t bytes =
       NumberFormat::of(getElementType(argument.getType())).getBytes();
+  // Rows of any length can have wide accesses, once axes are merged or staged.
+  if (Expr aligned =
+          isMultiple(getAddressSymbol(context, name), target.vectorBytes);
+      facts.getExample(aligned))
+    facts.decide(aligned);
   strides[*unit] = shape[*unit];
   for (unsigned axis = *unit; isMerged[axis]; --axis)
     strides[axis - 1] =

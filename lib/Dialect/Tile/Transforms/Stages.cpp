@@ -23,13 +23,14 @@ static bool isBehind(Operation *op, Stage stage) {
            needsEffectExpansion(op) || needsPointerExpansion(op) ||
            (isa<ReturnOp>(op) && !isa<KernelOp>(op->getParentOp()));
   case Stage::Expanded:
-    return needsExpansion(op);
+    return needsExpansion(op) && !waitsForTiling(op);
   case Stage::Promoted:
     return needsPromotion(op);
   case Stage::Bound:
     return kernel && needsBinding(kernel);
   case Stage::Tiled:
-    return (isa<StoreOp>(op) && !isa<TileType>(op->getOperand(0).getType()) &&
+    return needsExpansion(op) ||
+           (isa<StoreOp>(op) && !isa<TileType>(op->getOperand(0).getType()) &&
             getRank(op->getOperand(1).getType())) ||
            hasTile(op, [&](TileType tile) { return needsTiling(op, tile); });
   case Stage::Ordered:

@@ -35,9 +35,16 @@ LogicalResult removeExits(SignatureOpInterface function);
 /// Replaces variables by values. Needs regions with single exits.
 void removeVariables(KernelOp kernel);
 
-/// What `--tile-expand-collectives` does to all inside `root`.
+/// What `--tile-expand-collectives` does to all inside `root`. That pass leaves
+/// to `--tile-tiling` the ops whose expansion depends on the size of a block.
 void expandCollectives(Operation *root);
 bool needsExpansion(Operation *op);
+bool waitsForTiling(Operation *op);
+
+/// Whether a host function gives `kernel` its grid. Where a kernel is compiled
+/// apart from its hosts, this attribute says so.
+bool takesGridFromLaunch(KernelOp kernel);
+constexpr StringLiteral GridFromLaunchAttrName = "tile.grid_from_launch";
 
 /// Turns checked accesses and jagged views into simpler ops, and gives prints
 /// their coordinates.

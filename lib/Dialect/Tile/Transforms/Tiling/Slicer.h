@@ -35,9 +35,6 @@ struct Window {
 /// recompute.
 LogicalResult emitCannotSlice(Value tile);
 
-/// The tile whose lanes an access, an assert or a print works on.
-Type getLaneType(Operation *op);
-
 class Slicer {
 public:
   /// Builds before `op`.
@@ -86,7 +83,6 @@ private:
   void makeSlice(Value value, const Window &window);
   Value sliceResult(Operation *op, const Window &window);
   Operation *sliceLanes(Operation *op, const Window &window);
-  Value sliceView(Value view, const Window &window);
   Value sliceReduce(ReduceOp op, const Window &window);
   Value sliceDot(DotOp op, const Window &window);
 

@@ -11,21 +11,31 @@
 
 namespace tile {
 
-/// The step between classes near `size`. Up to 256, classes are powers of two.
-/// Above, there are four to each doubling, so a fifth of the lanes at most are
-/// padding, and each is a whole number of 8-element vectors for 32 threads.
-static int64_t getGranule(int64_t size) {
+/// The step between classes near `size`. With threads, each padded lane costs
+/// as much as a real one, so there are eight classes to each doubling.
+/// Otherwise, and for a dot, they are powers of two up to 256 and four to each
+/// doubling above.
+static int64_t getGranule(int64_t size, bool isFine) {
   auto power = int64_t(llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
+  if (isFine)
+    return std::max<int64_t>(power / 16, 1);
   return power <= 256 ? power : std::max<int64_t>(power / 8, 256);
 }
 
-static int64_t roundUp(int64_t size) {
-  return int64_t(llvm::alignTo(std::max<int64_t>(size, 1), getGranule(size)));
+static int64_t roundUp(int64_t size, bool isFine) {
+  return int64_t(
+      llvm::alignTo(std::max<int64_t>(size, 1), getGranule(size, isFine)));
 }
 
 /// The least size in the class of `lanes`.
-static int64_t getClassStart(int64_t lanes) {
-  return lanes == 1 ? 0 : lanes - std::min(getGranule(lanes), lanes / 2) + 1;
+static int64_t getClassStart(int64_t lanes, bool isFine) {
+  return lanes == 1
+             ? 0
+             : lanes - std::min(getGranule(lanes, isFine), lanes / 2) + 1;
+}
+
+static bool hasFineClasses(KernelOp kernel) {
+  return TargetDescription::of(kernel).hasThreads() && !hasDot(kernel);
 }
 
 /// Threads split only powers of two, so each holds the whole odd part of a
@@ -35,9 +45,34 @@ static int64_t getOddPart(int64_t size) {
 }
 constexpr int64_t MaxOddPart = 15;
 
-/// The most lanes that a tile may have when no loop can replace it.
-static int64_t getHardLimit(const TargetDescription &target) {
+int64_t getHardLimit(const TargetDescription &target) {
   return 4 * target.maxTileElements;
+}
+
+static int64_t getCluster(KernelOp kernel) {
+  return int64_t(kernel.getCluster().value_or(1));
+}
+
+double decideLanes(Facts &facts, ArrayRef<Expr> shape, int64_t limit) {
+  const TargetDescription &target = TargetDescription::of(facts.getKernel());
+  double count = 1, powers = 1, oddPart = 1;
+  for (Expr extent : shape) {
+    if (facts.decide(-extent + limit) != true)
+      return HUGE_VAL;
+    int64_t size = facts.getExample(extent).value_or(
+        std::min(facts.getRange(facts.simplify(extent)).high, limit));
+    bool isFine = target.hasThreads() && size <= target.maxTileElements;
+    int64_t lanes =
+        isFine ? roundUp(size, true)
+               : int64_t(llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
+    facts.decide(-extent + lanes);
+    facts.decide(extent -
+                 (isFine ? getClassStart(lanes, true) : lanes / 2 + 1));
+    count *= double(lanes);
+    powers *= double(llvm::PowerOf2Ceil(lanes));
+    oddPart *= double(getOddPart(lanes));
+  }
+  return oddPart > MaxOddPart ? powers : count;
 }
 
 bool hasDot(KernelOp kernel) {
@@ -47,14 +82,15 @@ bool hasDot(KernelOp kernel) {
 
 int64_t getPreferredElements(KernelOp kernel) {
   const TargetDescription &target = TargetDescription::of(kernel);
-  return hasDot(kernel) ? target.preferredDotElements
-                        : target.preferredTileElements;
+  return int64_t(kernel.getElements().value_or(
+      hasDot(kernel) ? target.preferredDotElements
+                     : target.preferredTileElements));
 }
 
 DenseSet<Expr> findStreamedExtents(Facts &facts) {
   KernelOp kernel = facts.getKernel();
   DenseSet<Expr> extents;
-  if (!TargetDescription::of(kernel).hasSIMD() || hasDot(kernel))
+  if (hasDot(kernel))
     return extents;
   // An access that fails here is reported when its offsets are wanted.
   ScopedDiagnosticHandler quiet(kernel.getContext(),
@@ -104,27 +140,29 @@ bool needsTiling(Operation *op, TileType tile) {
   const TargetDescription &target = TargetDescription::of(op);
   int64_t lanes = countLanes(tile).value_or(0);
   return !kernel.isThreadLevel() &&
-         (lanes == 0 || lanes > getHardLimit(target) ||
-          (lanes > target.maxTileElements &&
+         (lanes == 0 || lanes > getHardLimit(target) * getCluster(kernel) ||
+          (lanes > target.maxTileElements * getCluster(kernel) &&
            kernel.getOps<AddressOp>().empty()));
 }
 
 std::optional<int64_t> SizeClasses::classify(Expr extent) {
   int64_t most = facts.getRange(facts.simplify(extent)).high;
   int64_t size = facts.getExample(extent).value_or(most);
-  if (size > getHardLimit(target))
+  if (size > limit)
     return std::nullopt;
   bool isKept =
       extent.asConstant() > 0 &&
       (!target.hasThreads() || (size <= 256 && getOddPart(size) <= MaxOddPart));
-  return isKept ? size : roundUp(size);
+  return isKept ? size : roundUp(size, isFine);
 }
 
 SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
     : facts(facts), target(target), streamed(findStreamedExtents(facts)),
-      preferred(tile::getPreferredElements(facts.getKernel())),
-      capacity(target.maxTileElements) {
+      isFine(hasFineClasses(facts.getKernel())) {
   KernelOp kernel = facts.getKernel();
+  preferred = tile::getPreferredElements(kernel) * getCluster(kernel);
+  capacity = target.maxTileElements * getCluster(kernel);
+  limit = getHardLimit(target) * getCluster(kernel);
   llvm::SetVector<TileType> types;
   forEachTile(kernel, [&](Value, TileType tile) { types.insert(tile); });
 
@@ -137,6 +175,12 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
         lanes[extent] = tile.getLanes(axis);
         isStated.insert(extent);
       }
+  kernel.walk([&](ReduceOp op) {
+    if (op.getSchedule() == Schedule::Looped &&
+        !op.getInput().getDefiningOp<ForOp>())
+      for (int64_t axis : op.getAxes())
+        lanes.try_emplace(op.getInput().getType().getShape()[axis]);
+  });
   for (TileType tile : types)
     for (Expr extent : tile.getShape())
       if (!lanes.contains(extent)) {
@@ -154,14 +198,17 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
           lanes[extent] = llvm::PowerOf2Ceil(*getLanes(extent));
   }
 
-  if (!streamed.empty() && canLoopOverAll(facts))
+  if (target.hasSIMD() && !streamed.empty() && canLoopOverAll(facts))
     leaveRoomForStreams(types.getArrayRef());
 
   // What a statement gives cannot be recomputed in parts, so it sets the size.
   forEachTile(kernel, [&](Value value, TileType tile) {
     Operation *op = value.getDefiningOp();
-    if (op && (isStatement(op) || isa<ScanOp>(op)) &&
-        countLanes(tile) <= double(getHardLimit(target)))
+    bool isWhole = op && (isStatement(op) || isa<ScanOp>(op));
+    for (Operation *user : value.getUsers())
+      if (auto reduce = dyn_cast<ReduceOp>(user))
+        isWhole |= reduce.getSchedule() == Schedule::Persistent;
+    if (isWhole && countLanes(tile) <= double(limit))
       capacity = std::max(capacity, int64_t(countLanes(tile)));
   });
 }
@@ -222,7 +269,9 @@ void SizeClasses::padTiles() {
     std::optional<int64_t> size = facts.getExample(extent);
     if (size && *size <= most) {
       facts.require(extent -
-                    (size == most ? most : getClassStart(roundUp(*size))));
+                    (size == most
+                         ? most
+                         : getClassStart(roundUp(*size, isFine), isFine)));
       most -= size != most;
     }
     facts.require(-extent + most);
@@ -231,8 +280,9 @@ void SizeClasses::padTiles() {
   for (Expr extent : extents)
     if (std::optional<int64_t> size = facts.getExample(extent);
         size && !padded.contains(extent))
-      facts.require(extent -
-                    getClassStart(roundUp(std::min(*size, capacity + 1))));
+      facts.require(
+          extent - getClassStart(roundUp(std::min(*size, capacity + 1), isFine),
+                                 isFine));
 }
 
 } // namespace tile

@@ -2,6 +2,8 @@
 
 #include "Slicer.h"
 
+#include "Reindexer.h"
+
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Limits.h"
@@ -31,12 +33,6 @@ LogicalResult emitCannotSlice(Value tile) {
                   "kernel's tiles are too large "
                   "to keep on chip; use smaller blocks, or "
                   "bound the sizes with 'where'";
-}
-
-Type getLaneType(Operation *op) {
-  if (auto effect = dyn_cast<EffectOpInterface>(op))
-    return effect.getLaneType();
-  return (isStore(op) ? op->getOperand(0) : op->getResult(0)).getType();
 }
 
 static Type getSliceType(Type type, const Window &window) {
@@ -241,60 +237,17 @@ Value Slicer::sliceResult(Operation *op, const Window &window) {
         builder, getSliceType(broadcast.getType(), window),
         slice(broadcast.getInput(), input), broadcast.getAlongAttr());
   }
-  if (isa<ElementwiseOpInterface, ConstantOp, CastOp, BitcastOp, IndexOp,
-          TestOp, GatherOp>(op) ||
-      ViewAccess::isAccess(op))
+  if (isLaneWise(op) || isa<GatherOp>(op))
     return sliceLanes(op, window)->getResult(0);
   return {};
 }
 
-Value Slicer::sliceView(Value view, const Window &window) {
+Operation *Slicer::sliceLanes(Operation *op, const Window &window) {
   Indexing at;
   at.exprs = getCoordinates(builder, window, at);
-  MLIRContext *context = builder.getContext();
-  return ViewOp::create(
-      builder, view,
-      toArrayAttr(context, window.getShape(getShape(view.getType()))),
-      at.getAttr(context), at.indices, /*level=*/0);
-}
-
-/// Copies an op that works lane by lane.
-Operation *Slicer::sliceLanes(Operation *op, const Window &window) {
-  auto indexed = dyn_cast<IndexedOpInterface>(op);
-  SmallVector<Value> operands =
-      llvm::map_to_vector(op->getOpOperands(), [&](OpOperand &operand) {
-        Value value = operand.get();
-        if (isa<ViewType>(value.getType()) && !indexed)
-          return sliceView(value, window);
-        // Any lane of a gather may need any lane of its input.
-        return isa<GatherOp>(op) && operand.getOperandNumber() == 0
-                   ? value
-                   : slice(value, window);
-      });
-  Operation *copy = builder.clone(*op);
-  copy->setOperands(operands);
-  for (Value result : copy->getResults())
-    result.setType(getSliceType(result.getType(), window));
-
-  if (indexed) {
-    Indexing indexing = Indexing::of(cast<IndexedOpInterface>(copy));
-    SmallVector<Expr> coordinates = getCoordinates(builder, window, indexing);
-    for (Expr &expr : indexing.exprs)
-      expr = expr.substitute(ExprKind::Axis, coordinates);
-    indexing.applyTo(cast<IndexedOpInterface>(copy));
-  }
-  // A sliced view ends where the tile did. Given indices need a mask for that.
-  auto addMask = [&](auto access) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPoint(access);
-    Value valid =
-        getValidLanes(getShape(getLaneType(op)), window, getAllAxes(window));
-    if (valid)
-      access.getMaskMutable().assign(builder.both(access.getMask(), valid));
-  };
-  TypeSwitch<Operation *>(copy)
-      .Case<BufferLoadOp, BufferStoreOp, EffectOpInterface>(addMask);
-
+  Operation *copy =
+      copyLanes(builder, op, window.getShape(getShape(getLaneType(op))), at,
+                [&](Value tile) { return slice(tile, window); });
   if (ViewAccess::isAccess(op) && !isa<ValidOp>(op)) {
     copies.push_back({copy, op, {}});
     for (Frame &frame : llvm::drop_begin(frames))

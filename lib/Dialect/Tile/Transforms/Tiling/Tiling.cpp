@@ -4,6 +4,8 @@
 // sub-blocks of stores. Where a load could then see another value, the two
 // arguments must be distinct, which becomes a fact that the launch checks.
 
+#include "../Expansions.h"
+#include "Scheduling.h"
 #include "Slicer.h"
 
 #include "tile/Analysis/LaneGroups.h"
@@ -215,6 +217,51 @@ private:
   SmallVector<std::pair<Value, Value>> results;
 };
 
+void schedule(KernelOp kernel) {
+  liftPrograms(kernel);
+  Facts facts(kernel);
+  narrowPositions(facts);
+  if (canSplit(facts))
+    return splitProgram(facts);
+  int64_t capacity = TargetDescription::of(kernel).maxTileElements;
+  moveGathers(facts, [&](Value tile) {
+    return facts.decide(
+               -product(kernel.getContext(), getShape(tile.getType())) +
+               capacity) != true;
+  });
+}
+
+/// Sorts and scans by a region have waited for the sizes of their tiles.
+void expandSequences(KernelOp kernel) {
+  // A longer network takes too long to compile.
+  constexpr int64_t LongestNetwork = 4096;
+  Facts facts(kernel);
+  bool hasAny = false;
+  kernel.walk([&](Operation *op) {
+    hasAny |= needsExpansion(op);
+    auto sort = dyn_cast<SortOp>(op);
+    if (!sort || sort.getInput().getType().getLayout())
+      return;
+    double lanes =
+        decideLanes(facts, sort.getInput().getType().getShape()[sort.getAxis()],
+                    LongestNetwork);
+    if (!std::isfinite(lanes))
+      return;
+    TileBuilder builder(op);
+    for (auto [old, made] : llvm::zip_equal(
+             op->getResults(),
+             expandToNetwork(builder, sort,
+                             int64_t(llvm::PowerOf2Ceil(uint64_t(lanes))))))
+      if (made)
+        old.replaceAllUsesWith(made);
+    op->erase();
+  });
+  if (!hasAny)
+    return;
+  expandCollectives(kernel);
+  promoteTypes(kernel);
+}
+
 struct TilingPass : KernelPass<impl::TilingPassBase<TilingPass>> {
   std::optional<Stage> getNeededStage() const override { return Stage::Bound; }
 
@@ -229,7 +276,19 @@ struct TilingPass : KernelPass<impl::TilingPassBase<TilingPass>> {
           TileBuilder(store).splat(store.getValue(), lanes));
     });
     eraseDeadOps(kernel);
-    return kernel.isThreadLevel() ? success() : Tiler(kernel).run();
+    if (kernel.isThreadLevel())
+      return success();
+    // What follows takes each access to have indices within the limit.
+    if (kernel
+            .walk([](Operation *op) {
+              return WalkResult(success(!ViewAccess::isAccess(op) ||
+                                        succeeded(ViewAccess::of(op))));
+            })
+            .wasInterrupted())
+      return failure();
+    schedule(kernel);
+    expandSequences(kernel);
+    return Tiler(kernel).run();
   }
 };
 } // namespace

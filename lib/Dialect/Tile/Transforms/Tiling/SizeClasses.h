@@ -12,9 +12,15 @@ bool hasDot(KernelOp kernel);
 /// The elements of a tile that runs best in `kernel`.
 int64_t getPreferredElements(KernelOp kernel);
 
+/// The most lanes that a tile may have when no loop can replace it.
+int64_t getHardLimit(const TargetDescription &target);
+
+/// About the lanes that a tile of `shape` would get, which the facts then
+/// state. Infinite unless each extent is known to be at most `limit`.
+double decideLanes(Facts &facts, ArrayRef<Expr> shape, int64_t limit);
+
 /// The extents of the axes along which an access of the greatest rank has its
-/// lanes side by side, where a CPU should get long runs of those. A dot wants
-/// squares instead.
+/// lanes side by side, and so wants long runs. A dot wants squares instead.
 DenseSet<Expr> findStreamedExtents(Facts &facts);
 
 /// Whether tiling could loop over any tile of a variant, however large.
@@ -52,7 +58,9 @@ private:
   SmallVector<Expr> extents;
   DenseSet<Expr> streamed;
   DenseMap<Expr, int64_t> mostInBlock;
-  int64_t preferred, capacity;
+  bool isFine;
+  /// Lanes of a tile: the best, the most that stay whole, and the most at all.
+  int64_t preferred, capacity, limit;
 };
 
 } // namespace tile

@@ -1,0 +1,35 @@
+// The steps of --tile-tiling that give out a kernel's work to programs.
+//
+//   1. Lift.cpp: programs of a poor size become axes of one program.
+//   2. Reshapes.cpp: gathers move into loads, and contiguous axes merge.
+//   3. Split.cpp: that program is cut into steps, and each step into blocks.
+//      CostModel.h chooses them, and Parts.cpp cuts reductions and scans.
+//
+// What is still too large for a program is left for Slicer.h to loop over.
+
+#pragma once
+
+#include "Demand.h"
+
+namespace tile {
+
+/// Whether one program runs `kernel`, and steps 2 and 3 can take all its ops.
+/// A remark names any op that they cannot.
+bool canSplit(Facts &facts);
+
+/// Says whether it left a kernel of one program.
+bool liftPrograms(KernelOp kernel);
+
+/// Replaces each gather of a tile that `shouldMove` by loads of other lanes.
+void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove);
+void simplifyAxes(Facts &facts);
+
+void splitProgram(Facts &facts);
+
+/// Finds the least position in 32 bits where all positions fit in those.
+void narrowPositions(Facts &facts);
+
+/// The stores, atomics and asserts directly in `kernel`.
+SmallVector<Operation *> getEffects(KernelOp kernel);
+
+} // namespace tile

@@ -1,0 +1,588 @@
+// Gives out the work of one program over whole tensors to many.
+//
+// Stores with the same free axes form a step, whose programs each compute one
+// block of all of them, from the loads up. What programs would have to repeat,
+// or could not compute in time, first goes to a workspace in an earlier step.
+
+#include "Parts.h"
+#include "Scheduling.h"
+#include "SizeClasses.h"
+#include "Strides.h"
+
+#include "tile/Analysis/LaneGroups.h"
+#include "tile/Analysis/Memory.h"
+#include "tile/Analysis/ViewAccess.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Remarks.h"
+#include "llvm/ADT/SetOperations.h"
+
+namespace tile {
+
+static bool isEffect(Operation *op) { return isStore(op) || isa<AssertOp>(op); }
+
+SmallVector<Operation *> getEffects(KernelOp kernel) {
+  return llvm::filter_to_vector(
+      llvm::make_pointer_range(kernel.getBody().front()), isEffect);
+}
+
+bool takesGridFromLaunch(KernelOp kernel) {
+  auto module = kernel->getParentOfType<ModuleOp>();
+  for (HostOp host : module.getOps<HostOp>())
+    for (LaunchOp launch : host.getOps<LaunchOp>())
+      if (launch.getGrid() &&
+          module.lookupSymbol<KernelOp>(launch.getKernel()).getEntryName() ==
+              kernel.getEntryName())
+        return true;
+  return kernel->hasAttr(GridFromLaunchAttrName);
+}
+
+static StringRef findObstacle(Facts &facts, Operation *op, bool isNested) {
+  const TargetDescription &target = TargetDescription::of(op);
+  auto atomic = dyn_cast<AtomicOpInterface>(op);
+  auto indexed = dyn_cast<IndexedOpInterface>(op);
+  if (isa<PrintOp>(op) || (isNested && isEffect(op)) ||
+      (atomic &&
+       (!op->use_empty() || atomic.getScope() == AtomicScope::Program)))
+    return "its effects have an order";
+  if (isa<ReadOp, WriteOp, AtomicOp, DeclareOp>(op))
+    return "it works on pointers or buffers";
+  if (!isa<TileDialect>(op->getDialect()) ||
+      llvm::any_of(op->getResultTypes(), [](Type type) {
+        return isa<TileType>(type) && type != getLogicalType(type);
+      }))
+    return "its padding or layout is stated";
+  if (indexed && llvm::any_of(indexed.getExprList(), [](Expr expr) {
+        return expr.contains(
+            [](Expr part) { return BuiltinSymbol::match(part).has_value(); });
+      }))
+    return "it asks for the number of its program";
+  if (isStatement(op) && llvm::any_of(op->getResultTypes(), [&](Type type) {
+        return facts.decide(-product(op->getContext(), getShape(type)) +
+                            target.maxTileElements) != true;
+      }))
+    return "it gives a large tile";
+  return "";
+}
+
+bool canSplit(Facts &facts) {
+  KernelOp kernel = facts.getKernel();
+  if (kernel.getGrid() || takesGridFromLaunch(kernel))
+    return false;
+  return !kernel.getBody()
+              .walk([&](Operation *op) {
+                StringRef reason =
+                    findObstacle(facts, op, op->getParentOp() != kernel);
+                if (reason.empty())
+                  return WalkResult::advance();
+                remark::missed(
+                    op->getLoc(),
+                    remark::RemarkOpts::name("split").category("tile-tiling"))
+                    << remark::reason("one program does all the work, as {0}",
+                                      reason);
+                return WalkResult::interrupt();
+              })
+              .wasInterrupted();
+}
+
+namespace {
+struct Step {
+  /// Each with the free axis that each of its own axes is, or -1.
+  SmallVector<std::pair<Operation *, SmallVector<int64_t>>> effects;
+  Demand demand;
+  Plan plan = {};
+};
+
+class Splitter {
+public:
+  explicit Splitter(Facts &facts)
+      : facts(facts), kernel(facts.getKernel()), model(facts),
+        target(TargetDescription::of(kernel)) {}
+
+  void run() {
+    bool isAsked = kernel.getCluster() || kernel.getElements();
+    for (Operation &op : kernel.getBody().front())
+      isAsked |= op.hasAttr("split") || op.hasAttr("schedule");
+    if (!isAsked && model.areAllWithin(target.leastTileElements))
+      return;
+    simplifyAxes(facts);
+    bool isSmall = !isAsked && model.areAllWithin(target.maxTileElements);
+    while (true) {
+      while (!isSmall && cutOnce())
+        moveGathers(facts, [](Value) { return true; });
+      group();
+      // All steps are one kernel, so they would all have the cluster.
+      if (steps.size() > 1 && std::exchange(mayCluster, false))
+        continue;
+      // Another launch costs more than one program takes for so little.
+      if (isSmall && (steps.size() > 1 || findHazard()))
+        return;
+      std::optional<Hazard> hazard = findHazard();
+      if (!hazard)
+        break;
+      avoid(*hazard);
+    }
+    for (Expr fact : needed)
+      facts.require(fact);
+    emit();
+  }
+
+private:
+  //===--------------------------------------------------------------------===//
+  // Free axes
+  //===--------------------------------------------------------------------===//
+
+  Demand getFullDemand(Operation *effect) {
+    return Demand::of(facts, effect,
+                      llvm::SmallBitVector(getRank(getLaneType(effect)), true));
+  }
+
+  /// The collectives that a split along some axis would repeat, or would cut
+  /// though a loop cannot carry them. The other axes stay in `isFree`.
+  SmallVector<Operation *> findRepeated(const Demand &all,
+                                        llvm::SmallBitVector &isFree) {
+    isFree = llvm::SmallBitVector(all.getExtents().size(), true);
+    for (auto [axis, extent] : llvm::enumerate(all.getExtents()))
+      isFree[axis] = !extent.is(1) || all.has<DotOp>();
+    llvm::SmallBitVector real = isFree;
+    llvm::SetVector<Operation *> repeated;
+    std::optional<std::pair<int64_t, bool>> carried;
+    for (const Need &need : all.getNeeds()) {
+      if (!isCollective(need.op) || model.isNegligible(need))
+        continue;
+      llvm::SmallBitVector allowed = need.axes;
+      if (int64_t axis = all.getScannedAxis(need); axis >= 0) {
+        std::pair own(axis, cast<ScanOp>(need.op).getReverse());
+        if (carried.value_or(own) != own)
+          allowed.reset(axis);
+        carried = carried.value_or(own);
+      }
+      if (real.test(allowed))
+        repeated.insert(need.op);
+      isFree &= allowed;
+    }
+    return repeated.takeVector();
+  }
+
+  Step makeStep(Operation *effect) {
+    llvm::SmallBitVector isFree;
+    findRepeated(getFullDemand(effect), isFree);
+    return {{{effect, numberAxes(isFree)}}, Demand::of(facts, effect, isFree)};
+  }
+
+  void plan(Step &step) {
+    SmallVector<int64_t> stated;
+    for (auto &[effect, axes] : step.effects)
+      if (auto store = dyn_cast<StoreOp>(effect);
+          store && store.getSplit() && stated.empty())
+        for (auto [axis, size] : llvm::zip_equal(axes, *store.getSplit()))
+          if (axis >= 0)
+            stated.push_back(size);
+    step.plan = model.plan(step.demand, mayCluster, stated);
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Cuts
+  //===--------------------------------------------------------------------===//
+
+  /// Has a step of its own compute what `op` gives. False if one does.
+  bool materialize(Operation *op) {
+    if (!materialized.insert(op).second)
+      return false;
+    TileBuilder builder(op);
+    builder.setInsertionPointAfter(op);
+    SmallVector<std::pair<Value, SmallVector<OpOperand *>>> results;
+    for (Value result : op->getResults())
+      results.emplace_back(result, llvm::make_pointer_range(result.getUses()));
+    for (auto &[result, uses] : results)
+      if (Value loaded = uses.empty() ? Value() : spill(builder, result))
+        for (OpOperand *use : uses)
+          use->set(loaded);
+    return true;
+  }
+
+  bool split(ReduceOp op) {
+    if (!op.getInput().getDefiningOp())
+      return false;
+    DenseSet<Operation *> old;
+    old.insert_range(llvm::make_pointer_range(kernel.getBody().front()));
+    splitReduction(facts, model, op);
+    // Parts are as small as they should get. Their totals may be split again,
+    // if their number is known.
+    for (ReduceOp made : kernel.getOps<ReduceOp>())
+      if (!old.contains(made))
+        (made.getSchedule() == Schedule::Split ? totals : parts).insert(made);
+    return true;
+  }
+
+  bool cutOnce() {
+    eraseDeadOps(kernel);
+    // The address of an erased op may be that of a new one.
+    DenseSet<Operation *> alive;
+    alive.insert_range(llvm::make_pointer_range(kernel.getBody().front()));
+    for (DenseSet<Operation *> *ops : {&materialized, &parts, &totals})
+      llvm::set_intersect(*ops, alive);
+
+    for (ReduceOp op : kernel.getOps<ReduceOp>())
+      if (op.getSchedule() == Schedule::Split && !totals.contains(op))
+        return split(op);
+    return llvm::any_of(getEffects(kernel),
+                        [&](Operation *effect) { return cut(effect); });
+  }
+
+  bool cut(Operation *effect) {
+    Step step = makeStep(effect);
+    plan(step);
+    const Plan &plan = step.plan;
+    if (plan.fit == Plan::OnChip)
+      return false;
+    bool isKnown = plan.fit == Plan::Looped;
+    ArrayRef<Need> needs = step.demand.getNeeds();
+    auto isLarge = [&](Operation *op) {
+      return llvm::any_of(needs, [&](const Need &need) {
+        return need.op == op->getOperand(0).getDefiningOp() &&
+               facts.decide(-product(op->getContext(), need.map.shape) +
+                            target.preferredTileElements) != true;
+      });
+    };
+    auto isOpen = [&](ReduceOp op) {
+      return op && !parts.contains(op) && isLarge(op) &&
+             (totals.contains(op) ? isKnown : !op.getSchedule());
+    };
+
+    // No loop can recompute these in parts.
+    for (const Need &need : needs) {
+      Operation *op = need.op;
+      if (isa<GatherOp>(op) && isLarge(op) &&
+          materialize(op->getOperand(0).getDefiningOp()))
+        return true;
+      if (isa<ScanOp, SortOp>(op) && isLarge(op) && materialize(op))
+        return true;
+    }
+    if (!isKnown && !plan.isStarved)
+      return false;
+
+    for (const Need &need : needs)
+      if (auto op = dyn_cast<ReduceOp>(need.op); isOpen(op))
+        if (ReduceOp partner = findOnlinePartner(op); isOpen(partner))
+          return split(op);
+    llvm::SmallBitVector isFree;
+    SmallVector<Operation *> repeated =
+        findRepeated(getFullDemand(effect), isFree);
+    if (llvm::none_of(repeated,
+                      [&](Operation *op) {
+                        return op->hasAttr("schedule") && !totals.contains(op);
+                      }) &&
+        llvm::count_if(repeated,
+                       [&](Operation *op) { return materialize(op); }))
+      return true;
+    if (!plan.isStarved)
+      return false;
+
+    if (plan.scanned >= 0)
+      return isKnown && cutScans(step);
+    for (const Need &need : needs)
+      if (auto op = dyn_cast<ReduceOp>(need.op); isOpen(op))
+        return split(op);
+    return false;
+  }
+
+  bool cutScans(const Step &step) {
+    Operation *first = nullptr;
+    for (const Need &need : step.demand.getNeeds())
+      if (step.demand.getScannedAxis(need) >= 0) {
+        first = first ? first : need.op;
+        if (!cast<ScanOp>(need.op).getCombiner())
+          return false;
+      }
+    int64_t size = model.choosePart(first, /*staysOnChip=*/true);
+    for (auto [axis, block] : llvm::enumerate(step.plan.blocks))
+      if (int64_t(axis) != step.plan.scanned && block > 1)
+        size = std::max<int64_t>(size / block, 2);
+    // A few turns of a loop take less time than two more launches.
+    constexpr int64_t FewTurns = 8;
+    int64_t scanned = step.plan.scanned;
+    if (facts.decide(step.demand.getExtents()[scanned] -
+                     FewTurns * step.plan.blocks[scanned] - 1) != true)
+      return false;
+    auto &[effect, axes] = step.effects.front();
+    splitScans(effect, llvm::find(axes, scanned) - axes.begin(), size);
+    return true;
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Steps
+  //===--------------------------------------------------------------------===//
+
+  /// What must be the same for two effects to share their programs.
+  static auto getKind(const Step &step) {
+    std::pair<int64_t, bool> scan(-1, false);
+    for (const Need &need : step.demand.getNeeds())
+      if (int64_t axis = step.demand.getScannedAxis(need); axis >= 0)
+        scan = {axis, cast<ScanOp>(need.op).getReverse()};
+    return std::tuple(step.demand.getExtents(), scan, step.demand.has<DotOp>());
+  }
+
+  static bool isOrdered(Operation *effect) {
+    auto atomic = dyn_cast<AtomicOpInterface>(effect);
+    return atomic && (atomic.acquires() || atomic.releases());
+  }
+
+  void group() {
+    steps.clear();
+    bool isOpen = false;
+    for (Operation *effect : getEffects(kernel)) {
+      Step next = makeStep(effect);
+      if (isOpen && !isOrdered(effect) && !firsts.contains(effect) &&
+          getKind(next) == getKind(steps.back())) {
+        steps.back().demand.add(effect, next.effects.front().second);
+        steps.back().effects.push_back(next.effects.front());
+      } else {
+        steps.push_back(std::move(next));
+      }
+      isOpen = !isOrdered(effect);
+    }
+    for (Step &step : steps)
+      plan(step);
+  }
+
+  /// An access that programs could do before a store that it should precede, or
+  /// the other way round.
+  struct Hazard {
+    Operation *access, *store;
+  };
+
+  /// Whether two accesses of one step meet, if at all, only in one program.
+  bool areInStep(const Step &step, const Need &access, const Need &store) {
+    if (!touchesView(access.op))
+      return false;
+    auto a = dyn_cast<AtomicOpInterface>(access.op),
+         b = dyn_cast<AtomicOpInterface>(store.op);
+    Place first = step.demand.locate(access),
+          second = step.demand.locate(store);
+    if (a && b)
+      return first.root == second.root && a.getKind() == b.getKind() &&
+             getOpcode(a.getKind());
+    auto has = [&](Expr coordinate, bool isSplit) {
+      return coordinate.contains([&](Expr part) {
+        auto axis = size_t(part.getValue());
+        return part.is(ExprKind::Axis) &&
+               isSplit == (axis < step.plan.blocks.size() &&
+                           step.plan.blocks[axis] != 0);
+      });
+    };
+    bool isSame = first.coordinates == second.coordinates &&
+                  access.map.shape == store.map.shape;
+    auto isGathered = [&](Expr part) {
+      return part.is(ExprKind::Variable) && facts.variesByLane(part);
+    };
+    return !a && !b && first.coordinates.size() == second.coordinates.size() &&
+           llvm::all_of(llvm::zip(first.coordinates, second.coordinates),
+                        [&](auto pair) {
+                          auto [p, q] = pair;
+                          return !q.contains(isGathered) &&
+                                 (isSame || !has(q, true) ||
+                                  (p == q && !has(q, false)));
+                        });
+  }
+
+  /// Leaves in `needed` what the launch must check for there to be no other.
+  std::optional<Hazard> findHazard() {
+    needed.clear();
+    SmallVector<std::pair<const Step *, const Need *>> stores;
+    for (const Step &step : steps) {
+      for (const Need &need : step.demand.getNeeds())
+        if (isStore(need.op))
+          stores.emplace_back(&step, &need);
+      for (const Need &need : step.demand.getNeeds()) {
+        SmallVector<Value> roots;
+        need.op->walk([&](Operation *op) {
+          if (touchesView(op))
+            roots.push_back(getRoot(getAccessedView(op)));
+        });
+        for (Value root : roots)
+          for (auto [home, store] : stores) {
+            if (store->op == need.op ||
+                (home != &step && store->op->isBeforeInBlock(need.op)))
+              continue;
+            Expr distinct = getDistinctness(
+                kernel, root, getRoot(getAccessedView(store->op)));
+            bool isOrderedStore = home != &step && isOrdered(store->op) &&
+                                  isa<BlockArgument>(root);
+            if (!isOrderedStore &&
+                (distinct.asConstant() >= 0 ||
+                 (home == &step && areInStep(step, need, *store))))
+              continue;
+            if (isOrderedStore || !facts.canRequire(distinct))
+              return Hazard{need.op, store->op};
+            needed.insert(distinct);
+          }
+      }
+    }
+    return std::nullopt;
+  }
+
+  void avoid(Hazard hazard) {
+    Operation *first = hazard.access, *second = hazard.store;
+    if (second->isBeforeInBlock(first))
+      std::swap(first, second);
+    // The old values must be kept for those who need them later.
+    if (!isStore(first) && materialize(first))
+      return;
+    while (!isEffect(second))
+      second = second->getNextNode();
+    firsts.insert(second);
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Programs
+  //===--------------------------------------------------------------------===//
+
+  /// Copies the step's effects, and all that they need, to the end of `block`.
+  void copyInto(Step &step, Block &block) {
+    llvm::SetVector<Operation *> ops;
+    for (const Need &need : step.demand.getNeeds())
+      if (!isa<DeclareOp>(need.op))
+        ops.insert(need.op);
+    auto sorted = ops.takeVector();
+    llvm::sort(sorted, [](Operation *a, Operation *b) {
+      return a->isBeforeInBlock(b);
+    });
+    auto builder = OpBuilder::atBlockTerminator(&block);
+    IRMapping copies;
+    for (Operation *op : sorted)
+      builder.clone(*op, copies);
+    for (auto &[effect, axes] : step.effects)
+      effect = copies.lookup(effect);
+  }
+
+  void explain(const Step &step) {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    for (auto [axis, extent] : llvm::enumerate(step.demand.getExtents())) {
+      int64_t size = step.plan.blocks[axis];
+      os << (axis ? ", " : "") << extent.str();
+      if (!size)
+        os << " whole";
+      else
+        os << (int64_t(axis) == step.plan.scanned ? " scanned" : " split")
+           << " in blocks of " << size;
+    }
+    if (step.plan.cluster > 1)
+      os << (text.empty() ? "" : ", ") << "on clusters of "
+         << step.plan.cluster;
+    remark::analysis(step.effects.front().first->getLoc(),
+                     remark::RemarkOpts::name("blocks").category("tile-tiling"))
+        << remark::add("{0}", text.empty() ? "one program" : text);
+  }
+
+  /// Has each program do its block of the effects, which are in `block`.
+  void emitBlocks(const Step &step, ArrayRef<int64_t> order, Block &block) {
+    MLIRContext *context = kernel.getContext();
+    const Plan &plan = step.plan;
+    SmallVector<Expr> counts = countBlocks(step.demand, plan),
+                      starts(counts.size(), Expr::getConstant(context, 0));
+    // Neighbouring programs take neighbouring memory.
+    SmallVector<int64_t> split =
+        llvm::filter_to_vector(llvm::reverse(order), [&](int64_t axis) {
+          return !counts[axis].is(1);
+        });
+    for (auto [axis, id] :
+         llvm::zip(split, unravel(BuiltinSymbol{Builtin::Program}.get(context),
+                                  llvm::map_to_vector(split, [&](int64_t axis) {
+                                    return counts[axis];
+                                  }))))
+      starts[axis] = id * plan.blocks[axis];
+
+    Reindexer reindexer(context);
+    std::optional<ScanLoop> loop;
+    if (int64_t axis = plan.scanned; axis >= 0 && plan.blocks[axis]) {
+      loop.emplace(reindexer, block, step.demand.getExtents()[axis],
+                   plan.blocks[axis], std::get<1>(getKind(step)).second);
+      starts[axis] = loop->getStart();
+    }
+    bool keepsAxes = step.demand.has<DotOp>();
+    for (const auto &[effect, axes] : step.effects) {
+      LaneMap map;
+      for (auto [axis, extent] :
+           llvm::zip_equal(axes, getShape(getLaneType(effect)))) {
+        int64_t size = axis < 0 ? 0 : plan.blocks[axis];
+        Expr &at = map.at.emplace_back(axis < 0 ? constantLike(extent, 0)
+                                                : starts[axis]);
+        if (!keepsAxes && (size == 1 || (!size && extent.is(1))) &&
+            (axis < 0 || axis != plan.scanned))
+          continue;
+        at = at + Expr::getAxis(context, int64_t(map.shape.size()));
+        map.shape.push_back(size ? constantLike(extent, size) : extent);
+      }
+      reindexer.replace(effect, map);
+    }
+    if (loop)
+      loop->close();
+  }
+
+  void emit() {
+    if (steps.empty())
+      return;
+    MLIRContext *context = kernel.getContext();
+    SmallVector<Operation *> originals = getEffects(kernel);
+    Block &body = kernel.getBody().front();
+    SmallVector<Expr> sizes;
+    for (auto [number, step] : llvm::enumerate(steps)) {
+      explain(step);
+      sizes.push_back(product(context, countBlocks(step.demand, step.plan)));
+      SmallVector<int64_t> order = orderByStride(step.demand);
+      Block *block = &body;
+      if (steps.size() > 1) {
+        TileBuilder builder(body.getTerminator());
+        builder.setLoc(step.effects.front().first->getLoc());
+        Expr distance =
+            BuiltinSymbol{Builtin::Program, 1}.get(context) - int64_t(number);
+        auto branch = IfOp::create(builder, TypeRange(),
+                                   builder.test({{distance, -distance}, {}}));
+        for (Region &region : branch->getRegions()) {
+          builder.setInsertionPointToEnd(&region.front());
+          YieldOp::create(builder, ValueRange());
+        }
+        copyInto(step, *(block = &branch.getThenRegion().front()));
+      }
+      emitBlocks(step, order, *block);
+    }
+
+    SmallVector<Expr> grid = {sizes.front()};
+    if (steps.size() > 1) {
+      for (Operation *effect : originals)
+        effect->erase();
+      for (Expr size : sizes)
+        grid.front() = max(grid.front(), size);
+      grid.push_back(Expr::getConstant(context, int64_t(steps.size())));
+      kernel.setStepsAttr(toArrayAttr(context, sizes));
+    }
+    kernel.setGridAttr(toArrayAttr(context, grid));
+    kernel.setElements(
+        kernel.getElements().value_or(getPreferredElements(kernel)));
+    kernel.removeClusterAttr();
+    if (int64_t cluster = steps.front().plan.cluster; cluster > 1)
+      kernel.setCluster(cluster);
+    eraseDeadOps(kernel);
+  }
+
+  Facts &facts;
+  KernelOp kernel;
+  CostModel model;
+  const TargetDescription &target;
+  bool mayCluster = true;
+  /// The ops that a workspace holds the results of, the reductions of parts,
+  /// and those that combine parts.
+  DenseSet<Operation *> materialized, parts, totals;
+  /// The effects that must start a step.
+  DenseSet<Operation *> firsts;
+  SmallVector<Step, 0> steps;
+  llvm::SetVector<Expr> needed;
+};
+} // namespace
+
+void splitProgram(Facts &facts) { Splitter(facts).run(); }
+
+} // namespace tile
