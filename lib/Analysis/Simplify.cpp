@@ -110,7 +110,14 @@ static Expr findDefinition(KernelOp kernel, Expr stride) {
 Expr Facts::simplify(Expr expr) {
   if (Expr known = simplified.lookup(expr))
     return known;
-  Expr result = expr.substitute([&](Expr atom) -> Expr {
+  // The digits of one number go together before each is simplified in a way of
+  // its own.
+  Expr whole = expr;
+  if (expr.is(ExprKind::Sum) && expr.contains(ExprKind::Mod))
+    whole = recombine(expr.substitute([&](Expr atom) {
+      return atom.is(ExprKind::Symbol) ? simplify(atom) : Expr();
+    }));
+  Expr result = whole.substitute([&](Expr atom) -> Expr {
     if (Expr known = simplified.lookup(atom))
       return known;
     // A proof may come back to this atom, and must then take it as it is.

@@ -1,6 +1,7 @@
 // --tile-expand-collectives, with the expansions of shapes and of reductions.
 
 #include "Expansions.h"
+#include "Tiling/LaneMap.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -22,11 +23,9 @@ static SmallVector<Expr> getAxes(Type type) {
 }
 
 static Values expand(TileBuilder &builder, ReshapeOp op) {
-  Expr flat =
-      ravel(op.getContext(), getAxes(op.getType()), getShape(op.getType()));
-  return {builder.gather(
-      op.getInput(), {unravel(flat, op.getInput().getType().getShape()), {}},
-      op.getType())};
+  LaneMap map = LaneMap::reshape(op.getInput().getType().getShape(),
+                                 getShape(op.getType()));
+  return {builder.gather(op.getInput(), {map.at, {}}, op.getType())};
 }
 
 static Values expand(TileBuilder &builder, TransposeOp op) {

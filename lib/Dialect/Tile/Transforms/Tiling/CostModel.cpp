@@ -59,7 +59,8 @@ public:
     }
     findShapes();
     findRuns();
-    if (mayCluster && canCluster())
+    isStreaming = !asked && !kernel.getCluster() && findsLittleInMuch();
+    if (mayCluster && !isStreaming && canCluster())
       mostCluster = kernel.getCluster().value_or(target.maxCluster);
   }
 
@@ -143,6 +144,30 @@ private:
       else
         hasWholeRun |= best >= 0;
     }
+  }
+
+  /// Whether the step reduces a lot of memory, and has no use for it
+  /// afterwards. Loops and parts then keep memory busier than a cluster does.
+  bool findsLittleInMuch() {
+    ArrayRef<Need> needs = demand.getNeeds();
+    Expr free = product(kernel.getContext(), extents);
+    return plan.scanned < 0 &&
+           llvm::all_of(
+               needs,
+               [](const Need &need) {
+                 return !isStore(need.op) ||
+                        llvm::all_of(need.map.shape,
+                                     [](Expr e) { return e.is(1); });
+               }) &&
+           llvm::any_of(
+               needs,
+               [&](const Need &need) {
+                 return touchesView(need.op) && !need.map.shape.empty() &&
+                        facts.decide(free * product(kernel.getContext(),
+                                                    need.map.shape) -
+                                     target.maxTileElements *
+                                         target.wantedPrograms) == true;
+               });
   }
 
   /// The blocks of a cluster exchange only the partial results of named
@@ -229,8 +254,8 @@ private:
       capacity = std::min(capacity, 2 * target.preferredTileElements);
     // Large clusters find fewer places to run.
     int64_t roomy = std::min(capacity, 8 * target.maxTileElements);
-    for (giveAll(length);
-         countLanes() > double(roomy) && length > target.leastRunBytes;)
+    for (giveAll(length); countLanes() > double(roomy) &&
+                          length > target.leastRunBytes && !isStreaming;)
       giveAll(length /= 2);
     if (runs.size() > 1 ||
         (countLanes() <= double(capacity) && asked != Schedule::Looped))
@@ -337,7 +362,7 @@ private:
   /// Those of the block along each free axis, padding included.
   SmallVector<double> lanes;
   SmallVector<Shape> shapes;
-  bool isKnown = true;
+  bool isKnown = true, isStreaming = false;
   std::optional<Schedule> asked;
   int64_t mostCluster = 1;
 

@@ -300,12 +300,15 @@ static LaneMap mergeAxes(Facts &facts, Operation *root,
   for (int64_t axis : orderByStride(demand)) {
     if (candidates[axis] && !hasDot && facts.simplify(extents[axis]).is(1))
       continue;
-    if (!groups.empty() && candidates[axis] && candidates[groups.back()[0]] &&
-        canMerge(demand, axis, groups.back()[0]) &&
-        facts.decide(extents[groups.back()[0]] - 1) == true)
-      groups.back().insert(groups.back().begin(), axis);
-    else
+    auto *inner = llvm::find_if(groups, [&](ArrayRef<int64_t> group) {
+      return candidates[axis] && candidates[group[0]] &&
+             canMerge(demand, axis, group[0]) &&
+             facts.decide(extents[group[0]] - 1) == true;
+    });
+    if (inner == groups.end())
       groups.push_back({axis});
+    else
+      inner->insert(inner->begin(), axis);
   }
   llvm::sort(groups);
 

@@ -11,28 +11,40 @@
 
 namespace tile {
 
-/// The step between classes near `size`. With threads, each padded lane costs
-/// as much as a real one, so there are eight classes to each doubling.
-/// Otherwise, and for a dot, they are powers of two up to 256 and four to each
-/// doubling above.
-static int64_t getGranule(int64_t size, bool isFine) {
-  auto power = int64_t(llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
-  if (isFine)
-    return std::max<int64_t>(power / 16, 1);
-  return power <= 256 ? power : std::max<int64_t>(power / 8, 256);
-}
+namespace {
+/// The sizes that an extent is rounded up to.
+class Scale {
+public:
+  /// With threads, each padded lane costs as much as a real one, so there are
+  /// eight classes to each doubling. Otherwise, and for a dot, they are powers
+  /// of two up to 256 and four to each doubling above. A count of large blocks
+  /// is a small part of the work, and gets only powers of two.
+  Scale(Expr extent, bool isFine)
+      : isFine(isFine), isCoarse(extent.contains([](Expr part) {
+          return part.is(ExprKind::FloorDiv) &&
+                 part.getRhs().asConstant() >= 64;
+        })) {}
 
-static int64_t roundUp(int64_t size, bool isFine) {
-  return int64_t(
-      llvm::alignTo(std::max<int64_t>(size, 1), getGranule(size, isFine)));
-}
+  int64_t roundUp(int64_t size) const {
+    return int64_t(llvm::alignTo(std::max<int64_t>(size, 1), getStep(size)));
+  }
+  /// The least size in the class of `size`.
+  int64_t getStart(int64_t size) const {
+    int64_t lanes = roundUp(size);
+    return lanes == 1 ? 0 : lanes - std::min(getStep(lanes), lanes / 2) + 1;
+  }
 
-/// The least size in the class of `lanes`.
-static int64_t getClassStart(int64_t lanes, bool isFine) {
-  return lanes == 1
-             ? 0
-             : lanes - std::min(getGranule(lanes, isFine), lanes / 2) + 1;
-}
+  bool isFine, isCoarse;
+
+private:
+  int64_t getStep(int64_t size) const {
+    auto power = int64_t(llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
+    if (isFine && !isCoarse)
+      return std::max<int64_t>(power / 16, 1);
+    return power <= 256 || isCoarse ? power : std::max<int64_t>(power / 8, 256);
+  }
+};
+} // namespace
 
 static bool hasFineClasses(KernelOp kernel) {
   return TargetDescription::of(kernel).hasThreads() && !hasDot(kernel);
@@ -61,13 +73,11 @@ double decideLanes(Facts &facts, ArrayRef<Expr> shape, int64_t limit) {
       return HUGE_VAL;
     int64_t size = facts.getExample(extent).value_or(
         std::min(facts.getRange(facts.simplify(extent)).high, limit));
-    bool isFine = target.hasThreads() && size <= target.maxTileElements;
-    int64_t lanes =
-        isFine ? roundUp(size, true)
-               : int64_t(llvm::PowerOf2Ceil(std::max<int64_t>(size, 1)));
+    Scale scale(extent, /*isFine=*/true);
+    scale.isCoarse |= !target.hasThreads() || size > target.maxTileElements;
+    int64_t lanes = scale.roundUp(size);
     facts.decide(-extent + lanes);
-    facts.decide(extent -
-                 (isFine ? getClassStart(lanes, true) : lanes / 2 + 1));
+    facts.decide(extent - scale.getStart(size));
     count *= double(lanes);
     powers *= double(llvm::PowerOf2Ceil(lanes));
     oddPart *= double(getOddPart(lanes));
@@ -153,7 +163,7 @@ std::optional<int64_t> SizeClasses::classify(Expr extent) {
   bool isKept =
       extent.asConstant() > 0 &&
       (!target.hasThreads() || (size <= 256 && getOddPart(size) <= MaxOddPart));
-  return isKept ? size : roundUp(size, isFine);
+  return isKept ? size : Scale(extent, isFine).roundUp(size);
 }
 
 SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
@@ -267,12 +277,10 @@ void SizeClasses::padTiles() {
   for (Expr extent : padded) {
     int64_t most = *getLanes(extent);
     std::optional<int64_t> size = facts.getExample(extent);
-    if (size && *size <= most) {
-      facts.require(extent -
-                    (size == most
-                         ? most
-                         : getClassStart(roundUp(*size, isFine), isFine)));
-      most -= size != most;
+    if (Scale scale(extent, isFine); size && *size <= most) {
+      bool isFull = size == most && !scale.isCoarse;
+      facts.require(extent - (isFull ? most : scale.getStart(*size)));
+      most -= !isFull && !scale.isCoarse;
     }
     facts.require(-extent + most);
   }
@@ -281,8 +289,8 @@ void SizeClasses::padTiles() {
     if (std::optional<int64_t> size = facts.getExample(extent);
         size && !padded.contains(extent))
       facts.require(
-          extent - getClassStart(roundUp(std::min(*size, capacity + 1), isFine),
-                                 isFine));
+          extent -
+          Scale(extent, isFine).getStart(std::min(*size, capacity + 1)));
 }
 
 } // namespace tile
