@@ -99,7 +99,14 @@ LogicalResult Interpreter::run(runtime::Arguments arguments,
                   " threads in a program, found " +
                   interpreter::formatIndex(block));
 
+  if (runtime::Status status = runtime::WorkspaceLayout().compute(
+          plan.entry, plan.workspaces, values);
+      status.failed())
+    return refuse(status.getMessage());
+
   interpreter::Machine machine(getKernel(), *geometry, bounds != nullptr);
+  for (const runtime::Formula &step : plan.steps)
+    machine.steps.push_back(step.evaluate(values));
   interpreter::Memory memory(machine, bounds, statics);
   interpreter::Decoder decoder(machine, memory);
   if (failed(decoder.decodeKernel(kernel, plan.signature, values, arguments)))

@@ -160,6 +160,14 @@ void Machine::runProgram() {
   }
 }
 
+bool Machine::enterStep() {
+  if (steps.empty())
+    return true;
+  runtime::Dim3 position = unravel(program, geometry.grid);
+  ordering.startStep(program - position[0]);
+  return position[0] < steps[position[1]];
+}
+
 LogicalResult Machine::run() {
   int64_t numPrograms = 1;
   for (int64_t size : geometry.grid)
@@ -181,7 +189,8 @@ LogicalResult Machine::run() {
   }
 
   for (program = 0; program < numPrograms && !report; ++program)
-    runProgram();
+    if (enterStep())
+      runProgram();
   if (!report)
     return success();
   // The ops are those of a private copy, so only their locations are shown.

@@ -77,10 +77,15 @@ public:
   DenseMap<Operation *, Spin> spins;
 
   Ordering ordering;
+  /// If the rows of the grid run in order, the number of programs in each.
+  SmallVector<int64_t> steps;
 
 private:
   using Group = MutableArrayRef<Thread>;
 
+  /// Moves to the step of `program`. False if that step is too short to have
+  /// it.
+  bool enterStep();
   void runProgram();
   /// Runs each thread until none can go on. False if one has failed.
   bool runWarp(Group warp);

@@ -49,10 +49,13 @@ LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
     storage = allocateZeroed<std::byte>(copies * elements *
                                         runtime::getByteSize(type));
   std::byte *data = buffers.emplace_back(storage).get();
-  Root &root = add(
-      {declare, ("a " + stringifySpace(declare.getSpace()) + " buffer").str(),
-       declare.getSpace(),
-       runtime::View::contiguous(type, data, {&elements, 1})});
+  Root &root =
+      add({declare,
+           declare.isWorkspace()
+               ? "a workspace"
+               : ("a " + stringifySpace(declare.getSpace()) + " buffer").str(),
+           declare.getSpace(),
+           runtime::View::contiguous(type, data, {&elements, 1})});
   root.threadOffset = isPrivate ? elements : 0;
   root.startsInitialized = declare.getIsStatic() || declare.getInit();
   // Only a global buffer has kept its `init`, which is a constant.

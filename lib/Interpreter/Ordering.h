@@ -28,6 +28,11 @@ public:
 
   void startProgram(int64_t number, unsigned numThreads);
   void passBarrier();
+  /// All programs below `first` have ended before any other starts.
+  void startStep(int64_t first) { firstOfStep = first; }
+  bool isOfEarlierStep(Access earlier) const {
+    return int64_t(earlier.program) < firstOfStep;
+  }
   /// Sets what comes next apart from all before it.
   void tick() { ++time; }
   uint64_t getTime() const { return time; }
@@ -61,7 +66,7 @@ public:
   }
   /// Whether anything does.
   bool follows(unsigned thread, Access earlier) {
-    return followsInProgram(thread, earlier) ||
+    return followsInProgram(thread, earlier) || isOfEarlierStep(earlier) ||
            (acquired[thread] && isKnown(acquired[thread], earlier));
   }
 
@@ -94,6 +99,8 @@ private:
   /// Moves at each barrier, release, store and parallel iteration of the
   /// running program.
   uint64_t time = 0, barrierTime = 0;
+
+  int64_t firstOfStep = 0;
 
   /// The last set that was searched: its nodes, and for each program and thread
   /// the time before which its accesses are known.

@@ -129,7 +129,7 @@ private:
   /// Whether all that follows this access also follows `earlier`, and all that
   /// is in its scope is in that one's.
   bool supersedes(Access earlier) const {
-    return !exists(earlier) ||
+    return !exists(earlier) || machine.ordering.isOfEarlierStep(earlier) ||
            (machine.ordering.followsInProgram(thread.id, earlier) &&
             now.isLocal >= earlier.isLocal && !getParallelLoop(earlier));
   }

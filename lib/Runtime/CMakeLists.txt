@@ -12,6 +12,7 @@ tile_add_component(TileRuntime STANDALONE
   Overlap.cpp
   Plan.cpp
   Signature.cpp
+  Workspace.cpp
   CPU/Kernel.cpp
   CPU/Program.cpp
   CPU/ThreadPool.cpp
@@ -20,6 +21,7 @@ tile_add_component(TileRuntime STANDALONE
   CUDA/FailureLog.cpp
   CUDA/Kernel.cpp
   CUDA/Staging.cpp
+  CUDA/WorkspacePool.cpp
 )
 
 # The driver embeds this, and copies it into each library that it writes.

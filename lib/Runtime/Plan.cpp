@@ -25,6 +25,8 @@ const void *LaunchValues::locate(MachineParameter parameter) const {
     return static_cast<const void *>(&failureWord);
   case MachineParameter::Kind::FailureBase:
     return &failureBase;
+  case MachineParameter::Kind::Workspace:
+    return &workspaces[parameter.index];
   }
   __builtin_unreachable();
 }
@@ -63,6 +65,17 @@ KernelPlan::getGeometry(const Slots &slots,
   }
   geometry.sharedBytes = wrappingAdd(geometry.sharedBytes, sharedBytes);
   TILE_RETURN_IF_FAILED(verifyLaunch(entry, geometry));
+  // Before the first step writes anything.
+  if (!steps.empty())
+    TILE_RETURN_IF_FAILED(
+        forEachStep(geometry, slots, [&](int64_t number, const Geometry &row) {
+          if (row.grid[0] < 0 || row.grid[0] > geometry.grid[0])
+            return Status::error("cannot launch '", entry,
+                                 "': expected from 0 to ", geometry.grid[0],
+                                 " programs in step ", number, ", found ",
+                                 row.grid[0]);
+          return verifyLaunch(entry, row);
+        }));
   return geometry;
 }
 

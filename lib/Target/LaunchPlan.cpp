@@ -137,16 +137,36 @@ static std::vector<Formula> toFormulas(ArrayAttr exprs,
   return formulas;
 }
 
+SmallVector<DeclareOp> getWorkspaces(KernelOp kernel) {
+  return llvm::filter_to_vector(kernel.getOps<DeclareOp>(),
+                                [](DeclareOp op) { return op.isWorkspace(); });
+}
+
+SmallVector<Expr> getByteFactors(DeclareOp buffer) {
+  SmallVector<Expr> factors(getShape(buffer.getType()));
+  factors.push_back(Expr::getConstant(
+      buffer.getContext(),
+      NumberFormat::of(buffer.getType().getElementType()).getBytes()));
+  return factors;
+}
+
+runtime::WorkspacePlan buildWorkspacePlan(ArrayRef<Expr> factors,
+                                          const runtime::Signature &signature) {
+  runtime::WorkspacePlan plan;
+  for (Expr factor : factors)
+    plan.factors.push_back(toFormula(factor, signature));
+  return plan;
+}
+
 Expr getDynamicBufferBytes(KernelOp kernel) {
   for (DeclareOp op : kernel.getOps<DeclareOp>()) {
-    if (!op.getIsDynamic())
+    if (!op.getIsDynamic() || op.isWorkspace())
       continue;
-    Expr bytes = Expr::getConstant(
-        op.getContext(),
-        NumberFormat::of(op.getType().getElementType()).getBytes());
+    SmallVector<Expr> sizes = getByteFactors(op);
+    Expr bytes = sizes.pop_back_val();
     // Saturated far above any shared memory, so that no size wraps to a small
     // one.
-    for (Expr size : getShape(op.getType()))
+    for (Expr size : sizes)
       bytes = min(bytes * max(min(size, INT32_MAX), 0), INT32_MAX);
     return bytes;
   }
@@ -166,6 +186,10 @@ runtime::KernelPlan buildKernelPlan(KernelOp kernel) {
   }
   if (Expr bytes = getDynamicBufferBytes(kernel))
     plan.dynamicBufferBytes = toFormula(bytes, plan.signature);
+  plan.steps = toFormulas(kernel.getStepsAttr(), plan.signature);
+  for (DeclareOp workspace : getWorkspaces(kernel))
+    plan.workspaces.push_back(
+        buildWorkspacePlan(getByteFactors(workspace), plan.signature));
   return plan;
 }
 

@@ -14,8 +14,8 @@ using runtime::MachineParameter;
 
 /// In the order of MachineParameter::Kind.
 constexpr StringLiteral KindNames[] = {
-    "pointer",   "scalar",       "slot",        "program_base",
-    "grid_size", "failure_word", "failure_base"};
+    "pointer",   "scalar",       "slot",         "program_base",
+    "grid_size", "failure_word", "failure_base", "workspace"};
 
 static bool canEvaluate(KernelOp kernel, ArrayRef<Expr> exprs) {
   llvm::MapVector<Expr, SymbolSource> symbols = getLaunchSymbols(kernel);
@@ -35,6 +35,8 @@ bool hasLaunchSymbolsOnly(KernelOp kernel) {
     llvm::append_range(exprs, getShape(type));
   if (Expr bytes = getDynamicBufferBytes(kernel))
     exprs.push_back(bytes);
+  for (DeclareOp workspace : getWorkspaces(kernel))
+    exprs.append(getByteFactors(workspace));
   return canEvaluate(kernel, exprs);
 }
 
@@ -61,6 +63,12 @@ void recordPlan(Operation *function, KernelOp kernel,
       {"writes", b.getDenseBoolArrayAttr(writes)}};
   if (Expr bytes = getDynamicBufferBytes(kernel))
     record.emplace_back("dynamic_buffer_bytes", bytes);
+  SmallVector<Attribute> workspaces;
+  for (DeclareOp workspace : getWorkspaces(kernel))
+    workspaces.push_back(
+        toArrayAttr(b.getContext(), getByteFactors(workspace)));
+  if (!workspaces.empty())
+    record.emplace_back("workspaces", b.getArrayAttr(workspaces));
   if (llvm::is_contained(atomics, true))
     record.emplace_back("atomics", b.getDenseBoolArrayAttr(atomics));
   if (needs.threadBytes)
@@ -113,6 +121,8 @@ parseParameter(Attribute attr, const runtime::KernelPlan &plan) {
                runtime::Parameter::Kind::View) == (parameter.kind == Pointer);
   if (parameter.kind == FailureWord || parameter.kind == FailureBase)
     isValid = !plan.failures.empty();
+  if (parameter.kind == Workspace)
+    isValid = parameter.index < plan.workspaces.size();
   return isValid ? std::optional(parameter) : std::nullopt;
 }
 
@@ -155,6 +165,15 @@ static FailureOr<RecordedKernel> readPlan(Operation *function) {
   plan.pauses = record.contains("pauses");
   if (dynamicBytes)
     plan.dynamicBufferBytes = toFormula(dynamicBytes, plan.signature);
+  if (auto workspaces = record.getAs<ArrayAttr>("workspaces"))
+    for (Attribute attr : workspaces) {
+      auto factors = dyn_cast<ArrayAttr>(attr);
+      if (!factors || !llvm::all_of(factors, llvm::IsaPred<Expr>) ||
+          !canEvaluate(kernel, toExprs(factors)))
+        return emitMalformed() << "a workspace cannot have the sizes " << attr;
+      plan.workspaces.push_back(
+          buildWorkspacePlan(toExprs(factors), plan.signature));
+    }
   for (auto [index, parameter] : llvm::enumerate(plan.signature.parameters)) {
     parameter.isRead = reads[index];
     parameter.isWritten = writes[index];
@@ -171,7 +190,8 @@ static FailureOr<RecordedKernel> readPlan(Operation *function) {
     plan.parameters.push_back(*parameter);
   }
   return RecordedKernel{{kernel.getEntryName().str(), std::move(plan)},
-                        kernel.getGridAttr()};
+                        kernel.getGridAttr(),
+                        kernel.getStepsAttr()};
 }
 
 FailureOr<std::vector<RecordedKernel>> readPlans(ModuleOp module) {

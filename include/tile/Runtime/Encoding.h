@@ -68,6 +68,8 @@ private:
       TILE_MEMBERS(10, a, b, c, d, e, f, g, h, i, j)
       TILE_MEMBERS(11, a, b, c, d, e, f, g, h, i, j, k)
       TILE_MEMBERS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+      TILE_MEMBERS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+      TILE_MEMBERS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
       else static_assert(sizeof(T) == 0, "add a line for this many members");
 #undef TILE_MEMBERS
     }

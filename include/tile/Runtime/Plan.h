@@ -4,6 +4,7 @@
 
 #include "tile/Runtime/Geometry.h"
 #include "tile/Runtime/Signature.h"
+#include "tile/Runtime/Workspace.h"
 
 #include <optional>
 #include <string>
@@ -24,6 +25,7 @@ struct MachineParameter {
     GridSize,    ///< The whole grid's size on axis `index`, as an i64.
     FailureWord, ///< The host's 64-bit word in which an assert leaves its code.
     FailureBase, ///< The code of the kernel's first assert, as an i64.
+    Workspace,   ///< The address of workspace `index`.
   };
 
   Kind kind = Kind::Pointer;
@@ -43,6 +45,7 @@ struct LaunchValues {
   Dim3 programBase;
   void *failureWord;
   int64_t failureBase;
+  const uintptr_t *workspaces = nullptr;
 };
 
 /// How to launch one compiled kernel.
@@ -60,6 +63,9 @@ struct KernelPlan {
   std::optional<Formula> dynamicBufferBytes = {};
   /// What each assert says if it fails, with its location.
   std::vector<std::string> failures = {};
+  /// If the rows of the grid run in order, the number of programs in each.
+  std::vector<Formula> steps = {};
+  std::vector<WorkspacePlan> workspaces = {};
   /// On a CPU: the memory that a thread needs beside its stack, and whether the
   /// code returns where a thread must wait for others.
   int64_t threadBytes = 0;
@@ -71,6 +77,22 @@ struct KernelPlan {
   Result<Geometry>
   getGeometry(const Slots &slots,
               const std::optional<Geometry> &requested = {}) const;
+
+  /// Calls `visit` with each step's number and geometry, until it fails. The
+  /// number is the `program.y` that the step starts at. Without steps the whole
+  /// grid is one.
+  template <typename Visitor>
+  Status forEachStep(const Geometry &whole, const Slots &slots,
+                     Visitor visit) const {
+    if (steps.empty())
+      return visit(0, whole);
+    Geometry row = whole;
+    for (size_t number = 0; number < steps.size(); ++number) {
+      row.grid = {steps[number].evaluate(slots), 1, 1};
+      TILE_RETURN_IF_FAILED(visit(int64_t(number), row));
+    }
+    return Status::success();
+  }
 };
 
 /// A launch with every operand known.

@@ -14,7 +14,14 @@ Type toNumberType(MLIRContext *context, runtime::ElementType element);
 /// no meta symbols left in its arguments, grid or facts.
 runtime::Signature buildSignature(SignatureOpInterface function);
 
-/// The size of the kernel's `dynamic` buffer, or null if it has none.
+/// In the order of the plan's.
+SmallVector<DeclareOp> getWorkspaces(KernelOp kernel);
+/// What multiplies to the bytes of a buffer.
+SmallVector<Expr> getByteFactors(DeclareOp buffer);
+runtime::WorkspacePlan buildWorkspacePlan(ArrayRef<Expr> factors,
+                                          const runtime::Signature &signature);
+
+/// The size of the kernel's `shared dynamic` buffer, or null if it has none.
 Expr getDynamicBufferBytes(KernelOp kernel);
 
 /// Fills all but the shared bytes and the machine parameters, which depend on

@@ -28,8 +28,8 @@ void recordPlan(Operation *function, KernelOp kernel,
                 const MachineNeeds &needs);
 
 struct RecordedKernel : CompiledKernel {
-  /// The plan's grid, as the source spells it.
-  ArrayAttr grid;
+  /// The plan's grid and steps, as the source spells them.
+  ArrayAttr grid, steps;
 };
 
 /// Reads what recordPlan() wrote. Fails, with an error, if that is malformed,

@@ -2,6 +2,8 @@
 
 #include "KernelLowering.h"
 
+#include "tile/Target/LaunchPlan.h"
+
 namespace tile {
 
 namespace {
@@ -33,6 +35,12 @@ LogicalResult KernelLowering::lower(DeclareOp op) {
   std::optional<uint64_t> bytes = op.getBytes();
   if ((!bytes && !op.getIsDynamic()) || op.getInit())
     return emitUnlowered(op);
+  if (op.isWorkspace()) {
+    SmallVector<DeclareOp> all = getWorkspaces(kernel);
+    return define(op.getResult(),
+                  getParameter(runtime::MachineParameter::Kind::Workspace,
+                               llvm::find(all, op) - all.begin()));
+  }
   if (op.getSpace() == Space::Shared)
     return lowerForTarget(op);
   if (op.getSpace() == Space::Global)

@@ -13,9 +13,11 @@ FailureOr<uint64_t> KernelLowering::layOut(Space space, uint64_t limit,
   DeclareOp dynamic;
   SmallVector<std::pair<DeclareOp, uint64_t>> buffers;
   kernel.walk([&](DeclareOp op) {
-    if (op.getSpace() == space && op.getIsDynamic())
+    if (op.getSpace() != space || op.isWorkspace())
+      return;
+    if (op.getIsDynamic())
       dynamic = op;
-    else if (op.getSpace() == space)
+    else
       buffers.emplace_back(op, op.getBytes().value_or(0));
   });
   uint64_t total = 0;

@@ -94,7 +94,8 @@ Value KernelLowering::getParameter(Kind kind, unsigned index) {
       known != needs.parameters.end())
     return parameters[known - needs.parameters.begin()];
   Type type = b.getI64Type();
-  if (kind == Kind::Pointer || kind == Kind::FailureWord)
+  if (kind == Kind::Pointer || kind == Kind::FailureWord ||
+      kind == Kind::Workspace)
     type = b.getType<LLVM::LLVMPointerType>(getAddressSpace(Space::Global));
   else if (kind == Kind::Scalar)
     type = b.getMemoryType(NumberFormat::of(kernel.getArgumentTypes()[index]));

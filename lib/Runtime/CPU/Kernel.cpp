@@ -10,6 +10,8 @@ using namespace tile::runtime;
 using namespace tile::runtime::cpu;
 
 static constexpr int64_t MaxScratchBytes = int64_t(1) << 32;
+/// Larger workspaces are freed as their launch ends.
+static constexpr int64_t MaxKeptWorkspaceBytes = 64 << 20;
 
 /// Half of the last-level cache that a core of today's servers can use.
 static constexpr float StreamedBytes = 16 << 20;
@@ -18,20 +20,33 @@ static size_t alignScratch(size_t bytes) {
   return (bytes + LineBytes - 1) / LineBytes * LineBytes;
 }
 
-/// Gives `invocation` this thread's memory, which is kept between launches.
-static bool attachScratch(Invocation &invocation) {
-  thread_local std::unique_ptr<void, decltype(&std::free)> memory(nullptr,
-                                                                  &std::free);
-  thread_local size_t capacity = 0;
-  if (size_t bytes = invocation.sharedBytes + invocation.frameBytes;
-      bytes > capacity) {
-    memory.reset();
-    memory.reset(std::aligned_alloc(LineBytes, bytes));
-    capacity = memory ? bytes : 0;
-    if (!memory)
-      return false;
+namespace {
+/// Memory that a thread keeps between launches.
+class KeptMemory {
+public:
+  /// Forgets the contents. False if there is too little memory.
+  bool reserve(size_t bytes) {
+    if (bytes > capacity) {
+      memory.reset();
+      memory.reset(std::aligned_alloc(LineBytes, bytes));
+      capacity = memory ? bytes : 0;
+    }
+    return bytes <= capacity;
   }
-  invocation.shared = static_cast<std::byte *>(memory.get());
+  std::byte *get() const { return static_cast<std::byte *>(memory.get()); }
+
+private:
+  std::unique_ptr<void, decltype(&std::free)> memory{nullptr, &std::free};
+  size_t capacity = 0;
+};
+} // namespace
+
+/// Gives `invocation` this thread's memory.
+static bool attachScratch(Invocation &invocation) {
+  thread_local KeptMemory memory;
+  if (!memory.reserve(invocation.sharedBytes + invocation.frameBytes))
+    return false;
+  invocation.shared = memory.get();
   invocation.frame = invocation.shared + invocation.sharedBytes;
   return true;
 }
@@ -99,6 +114,32 @@ static bool shouldStream(const Signature &signature, Arguments arguments) {
   return false;
 }
 
+void Kernel::runStep(int64_t row, const Dim3 &grid,
+                     const void *const *parameters, const Invocation &common,
+                     Arguments arguments) const {
+  int64_t programs = *getVolume(grid, INT64_MAX);
+  Pace &pace = paces[row];
+  if (programs > 1 && pace.load(std::memory_order_relaxed) == 0)
+    pace.store(guessNanos(arguments) / float(programs),
+               std::memory_order_relaxed);
+  shareWork(programs, 0, pace, [&](Share &share) {
+    Invocation invocation = common;
+    if (!attachScratch(invocation))
+      return;
+    for (int64_t first = 0, end = 0; share.claim(first, end);) {
+      invocation.program = unravel(first, grid);
+      invocation.program[1] += row;
+      for (; first < end; ++first) {
+        if (plan.pauses)
+          interleaveThreads(entry, parameters, invocation, plan.threadBytes);
+        else
+          runThreads(entry, parameters, invocation);
+        step(invocation.program, grid);
+      }
+    }
+  });
+}
+
 Status Kernel::launchBound(Arguments arguments, const Slots &slots,
                            const std::optional<Geometry> &requested) const {
   Result<Geometry> geometry = plan.getGeometry(slots, requested);
@@ -107,9 +148,8 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
     return Status::error("cannot launch '", plan.entry, "': ", parts...);
   };
   const Dim3 &grid = geometry->grid;
-  std::optional<int64_t> programs = getVolume(grid, INT64_MAX),
-                         threads = getVolume(geometry->block, MaxThreads);
-  if (!programs)
+  std::optional<int64_t> threads = getVolume(geometry->block, MaxThreads);
+  if (!getVolume(grid, INT64_MAX))
     return refuse("the grid is over the limit of ", INT64_MAX, " programs");
   if (!threads)
     return refuse("the block is over the limit of ", MaxThreads, " threads");
@@ -133,34 +173,32 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
 
   int64_t failure = 0;
   LaunchValues values{arguments, slots, grid, {}, &failure, /*failureBase=*/1};
+  KeptMemory large;
+  if (!plan.workspaces.empty()) {
+    thread_local WorkspaceLayout layout;
+    thread_local KeptMemory small;
+    TILE_RETURN_IF_FAILED(layout.compute(plan.entry, plan.workspaces, slots));
+    KeptMemory &memory =
+        layout.getBytes() > MaxKeptWorkspaceBytes ? large : small;
+    if (!memory.reserve(layout.getBytes()))
+      return refuse("no memory for the ", layout.getBytes(),
+                    " bytes of its workspaces");
+    values.workspaces = layout.placeAt(memory.get());
+  }
   // Kept between launches, so that a warm one allocates nothing.
   thread_local std::vector<const void *> located;
   located.clear();
   for (MachineParameter parameter : plan.parameters)
     located.push_back(values.locate(parameter));
 
-  if (*programs > 1 && pace->load(std::memory_order_relaxed) == 0)
-    pace->store(guessNanos(arguments) / float(*programs),
-                std::memory_order_relaxed);
-  shareWork(*programs, 0, *pace,
-            [&, parameters = located.data()](Share &share) {
-              Invocation invocation = common;
-              if (!attachScratch(invocation))
-                return;
-              for (int64_t first = 0, end = 0; share.claim(first, end);)
-                for (invocation.program = unravel(first, grid); first < end;
-                     ++first) {
-                  if (plan.pauses)
-                    interleaveThreads(entry, parameters, invocation,
-                                      plan.threadBytes);
-                  else
-                    runThreads(entry, parameters, invocation);
-                  step(invocation.program, grid);
-                }
-            });
-  // The workers have done the same by reporting that they are finished.
-  if (streams)
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+  TILE_RETURN_IF_FAILED(plan.forEachStep(
+      *geometry, slots, [&](int64_t number, const Geometry &step) {
+        runStep(number, step.grid, located.data(), common, arguments);
+        // The workers have done the same by reporting that they are finished.
+        if (streams)
+          std::atomic_thread_fence(std::memory_order_seq_cst);
+        return Status::success();
+      }));
   return failure ? Status::error(plan.failures[failure - 1])
                  : Status::success();
 }

@@ -49,6 +49,10 @@ static Result<Driver> loadDriver() {
   find(driver.eventElapsedTime, "cuEventElapsedTime");
   find(driver.memAlloc, "cuMemAlloc_v2");
   find(driver.memFree, "cuMemFree_v2");
+  find(driver.memPoolCreate, "cuMemPoolCreate");
+  find(driver.memPoolSetAttribute, "cuMemPoolSetAttribute");
+  find(driver.memAllocFromPoolAsync, "cuMemAllocFromPoolAsync");
+  find(driver.memFreeAsync, "cuMemFreeAsync");
   find(driver.memHostAlloc, "cuMemHostAlloc");
   find(driver.memFreeHost, "cuMemFreeHost");
   find(driver.memcpyHtoD, "cuMemcpyHtoD_v2");

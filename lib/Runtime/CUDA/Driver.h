@@ -35,6 +35,21 @@ enum class CaptureMode : int { Relaxed = 2 };
 /// CU_MEMHOSTALLOC_*.
 enum class HostMemory : unsigned { DeviceMap = 2 };
 
+/// CUmemPool_attribute.
+enum class PoolAttribute : int {
+  ReuseAllowInternalDependencies = 3, ///< An int.
+  ReleaseThreshold = 4,               ///< A uint64_t.
+};
+
+/// CUmemPoolProps, for pinned memory on a device that is never exported.
+struct PoolProperties {
+  int allocationType = 1, handleTypes = 0;
+  int locationType = 1, device = 0;
+  void *securityAttributes = nullptr;
+  std::array<char, 64> reserved = {};
+};
+static_assert(sizeof(PoolProperties) == 88);
+
 /// CUjit_option.
 enum class JITOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 
@@ -104,11 +119,29 @@ struct Driver {
 
   Code (*memAlloc)(void **device, size_t bytes);
   Code (*memFree)(void *device);
+  Code (*memPoolCreate)(void **pool, const PoolProperties *);
+  Code (*memPoolSetAttribute)(void *pool, PoolAttribute, void *value);
+  Code (*memAllocFromPoolAsync)(void **device, size_t bytes, void *pool,
+                                Stream);
+  Code (*memFreeAsync)(void *device, Stream);
   Code (*memHostAlloc)(void **host, size_t bytes, HostMemory);
   Code (*memFreeHost)(void *host);
   Code (*memcpyHtoD)(void *device, const void *host, size_t bytes);
   Code (*memcpyDtoH)(void *host, const void *device, size_t bytes);
   Code (*memcpyDtoDAsync)(void *to, const void *from, size_t bytes, Stream);
+};
+
+/// Lets this thread allocate, which by default a graph capture on any thread
+/// forbids.
+class RelaxedCapture {
+public:
+  RelaxedCapture() { Driver::get().threadExchangeStreamCaptureMode(&mode); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() { Driver::get().threadExchangeStreamCaptureMode(&mode); }
+
+private:
+  CaptureMode mode = CaptureMode::Relaxed;
 };
 
 /// Takes ownership of `handle`, which `release` frees in the device's context.

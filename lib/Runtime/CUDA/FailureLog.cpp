@@ -25,14 +25,11 @@ std::shared_ptr<FailureLog> FailureLog::of(const Device &device) {
 static Result<Resource> allocateWord(const Device &device) {
   const Driver &driver = Driver::get();
   ContextScope scope(device);
-  // A first launch may come during a graph capture, which by default forbids
-  // allocations.
-  CaptureMode mode = CaptureMode::Relaxed;
-  driver.threadExchangeStreamCaptureMode(&mode);
+  // A first launch may come during a graph capture.
+  RelaxedCapture relaxed;
   void *memory = nullptr;
   Code code =
       driver.memHostAlloc(&memory, sizeof(uint64_t), HostMemory::DeviceMap);
-  driver.threadExchangeStreamCaptureMode(&mode);
   TILE_RETURN_IF_FAILED(driver.check(code, "allocate memory for asserts"));
   *static_cast<uint64_t *>(memory) = 0;
   return adopt(device, memory, driver.memFreeHost);

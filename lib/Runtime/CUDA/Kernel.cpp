@@ -4,6 +4,7 @@
 
 #include "Driver.h"
 #include "FailureLog.h"
+#include "WorkspacePool.h"
 
 #include <algorithm>
 
@@ -60,6 +61,12 @@ Result<Kernel> Kernel::load(const Module &module, KernelPlan plan) {
   kernel.maxSharedBytes = module.device.getMaxSharedBytes() - staticBytes;
   TILE_RETURN_IF_FAILED(check(driver.funcSetAttribute(
       kernel.function, MaxDynamicSharedBytes, kernel.maxSharedBytes)));
+
+  if (!kernel.plan.workspaces.empty()) {
+    Result<void *> pool = getWorkspacePool();
+    TILE_RETURN_IF_FAILED(pool.getStatus());
+    kernel.pool = *pool;
+  }
 
   kernel.log = FailureLog::of(module.device);
   if (!kernel.plan.failures.empty()) {
@@ -144,14 +151,28 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
   // Kept between launches, so that a warm one allocates nothing.
   thread_local std::vector<void *> parameters;
   ContextScope scope(module.device);
-  return forEachGridPiece(*geometry, MaxGrid, [&](const GridPiece &piece) {
-    LaunchValues values{arguments,  slots,       geometry->grid,
-                        piece.base, failureWord, failureBase};
-    parameters.clear();
-    for (MachineParameter parameter : plan.parameters)
-      parameters.push_back(const_cast<void *>(values.locate(parameter)));
-    return enqueue(*geometry, piece.size, parameters.data(), stream);
-  });
+  LaunchValues values{arguments, slots,       geometry->grid,
+                      {},        failureWord, failureBase};
+  StreamMemory memory(stream);
+  if (pool) {
+    thread_local WorkspaceLayout layout;
+    TILE_RETURN_IF_FAILED(layout.compute(plan.entry, plan.workspaces, slots));
+    TILE_RETURN_IF_FAILED(memory.allocate(pool, layout.getBytes(), plan.entry));
+    values.workspaces = layout.placeAt(memory.get());
+  }
+  parameters.clear();
+  for (MachineParameter parameter : plan.parameters)
+    parameters.push_back(const_cast<void *>(values.locate(parameter)));
+
+  // The stream orders the steps.
+  return plan.forEachStep(
+      *geometry, slots, [&](int64_t number, const Geometry &step) {
+        return forEachGridPiece(step, MaxGrid, [&](const GridPiece &piece) {
+          values.programBase = piece.base;
+          values.programBase[1] += number;
+          return enqueue(step, piece.size, parameters.data(), stream);
+        });
+      });
 }
 
 Status Kernel::launch(Arguments arguments, Stream stream,

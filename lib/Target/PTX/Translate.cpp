@@ -28,6 +28,8 @@ static std::string describe(runtime::MachineParameter parameter,
     return "failure word";
   case FailureBase:
     return "first failure code";
+  case Workspace:
+    return "workspace " + std::to_string(parameter.index);
   }
   llvm_unreachable("unknown kind of parameter");
 }
@@ -50,6 +52,9 @@ static void printComment(raw_ostream &os, const RecordedKernel &kernel) {
             [](const runtime::Condition &condition) { return condition.text; });
   printList("grid", toExprs(kernel.grid), "set by the launch",
             [](Expr size) { return size.str(); });
+  if (kernel.steps)
+    printList("steps, one launch each", toExprs(kernel.steps), "none",
+              [](Expr size) { return size.str(); });
   printList("block",
             plan.block ? ArrayRef<int64_t>(*plan.block) : ArrayRef<int64_t>(),
             "set by the launch",

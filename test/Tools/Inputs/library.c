@@ -52,6 +52,7 @@ int main(void) {
                      view(y + 1, 1, &three, NULL), 3, NULL),
        y + 1);
   show("host", kernels_there_and_back(xs, ys, NULL), x + 1);
+  show("steps", kernels_reverse(xs, NULL), x);
   show("size", kernels_scale(xs, view(y, 1, &three, NULL), 1, NULL), y);
   show("overlap",
        kernels_scale(view(x, 1, &three, NULL), view(x + 1, 1, &three, NULL), 1,

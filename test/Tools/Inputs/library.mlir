@@ -21,3 +21,15 @@ tile.kernel @"odd*/\0A#error\\"(%n: index, %half: f16, %y: view<f32>) where [n >
   %sum = tile.add %half, %n
   tile.store %sum, %y
 }
+
+tile.kernel @reverse(%x: view<f32[N]>) grid [N, 2] steps [N, N] {
+  %copy = tile.declare global dynamic : view<f32[N]>
+  %first = tile.test [program.y == 0]
+  tile.if %first {
+    %v = tile.buffer_load %x[program.x]
+    tile.buffer_store %v, %copy[N - 1 - program.x]
+  } else {
+    %v = tile.buffer_load %copy[program.x]
+    tile.buffer_store %v, %x[program.x]
+  }
+}

@@ -23,10 +23,16 @@ public:
                      const std::optional<Geometry> &requested = {}) const;
 
 private:
+  /// Runs the programs of `grid`, with `row` added to each `program.y`.
+  void runStep(int64_t row, const Dim3 &grid, const void *const *parameters,
+               const Invocation &common, Arguments arguments) const;
+
   Entry entry;
   KernelPlan plan;
   std::shared_ptr<void> owner;
-  std::unique_ptr<Pace> pace = std::make_unique<Pace>();
+  /// One for each step.
+  std::unique_ptr<Pace[]> paces =
+      std::make_unique<Pace[]>(std::max<size_t>(plan.steps.size(), 1));
 };
 
 } // namespace tile::runtime::cpu

@@ -61,6 +61,8 @@ private:
   void *failureWord = nullptr;
   int64_t failureBase = 0;
   void *function = nullptr;
+  /// Null if the kernel has no workspace.
+  void *pool = nullptr;
   int maxThreads = 0;
   int maxSharedBytes = 0;
 };

@@ -64,3 +64,27 @@ tile.kernel @k(%n: index) threads [4] {
   // expected-error @below {{takes 'static' only for a global buffer of constant size, directly in a kernel}}
   %0 = tile.declare global static : view<f32[n]>
 }
+
+// -----
+
+tile.kernel @k() threads [4] {
+  // expected-error @below {{takes 'dynamic' only for a shared or global buffer}}
+  %0 = tile.declare dynamic : view<f32[4]>
+}
+
+// -----
+
+tile.kernel @k() threads [4] {
+  %0 = tile.constant 0
+  // expected-error @below {{is a workspace, which holds nothing at first}}
+  %1 = tile.declare global dynamic init %0 : view<f32[4]>
+}
+
+// -----
+
+tile.kernel @k(%c: i1) {
+  tile.if %c {
+    // expected-error @below {{must be directly in a kernel to be 'dynamic'}}
+    %0 = tile.declare global dynamic : view<f32[4]>
+  }
+}

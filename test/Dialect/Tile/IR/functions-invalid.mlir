@@ -297,3 +297,51 @@ tile.host @h(%x: i32) {
   // expected-error @below {{expected argument 'x' to be 'f32', found 'i32'}}
   tile.launch @k(%x)
 }
+
+// -----
+
+// expected-error @below {{takes a power of two up to 16 after 'cluster'}}
+tile.kernel @k() cluster 3 {
+}
+
+// -----
+
+// expected-error @below {{takes a power of two up to 16 after 'cluster'}}
+tile.kernel @k() cluster 32 {
+}
+
+// -----
+
+// expected-error @below {{takes 'elements' only at block level: a power of two up to 2^20}}
+tile.kernel @k() elements 1000 {
+}
+
+// -----
+
+// expected-error @below {{takes 'elements' only at block level: a power of two up to 2^20}}
+tile.kernel @k() elements 2097152 {
+}
+
+// -----
+
+// expected-error @below {{takes 'elements' only at block level: a power of two up to 2^20}}
+tile.kernel @k() threads elements 1024 {
+}
+
+// -----
+
+// expected-error @below {{takes 'steps' only with a grid of two axes, the second of which counts them}}
+tile.kernel @k() grid [4] steps [4] {
+}
+
+// -----
+
+// expected-error @below {{takes 'steps' only with a grid of two axes, the second of which counts them}}
+tile.kernel @k() grid [4, 3] steps [4, 1] {
+}
+
+// -----
+
+// expected-error @below {{cannot use 'program.x' here, where only the launch's symbols are known}}
+tile.kernel @k() grid [4, 1] steps [program.x] {
+}

@@ -72,7 +72,7 @@ tile.kernel @k(%x: view<f32[N]>) {
 // -----
 
 tile.kernel @k() threads {
-  // expected-error @below {{takes 'dynamic' and 'at' only for a shared buffer}}
+  // expected-error @below {{takes 'at' only for a shared buffer}}
   %0 = tile.declare global at 0 : view<f32[4]>
 }
 
@@ -165,4 +165,28 @@ tile.kernel @k(%x: view<f32[N]>, %v: f32) {
   %p = tile.address %x
   // expected-error @below {{needs an offset}}
   "tile.write"(%v, %p) <{exprs = [], operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (f32, !tile.ptr<f32>) -> ()
+}
+
+// -----
+
+tile.kernel @k(%x: view<f32[M, N]>) {
+  %0 = tile.load %x
+  // expected-error @below {{expected 2 sizes after 'split', each positive or -1}}
+  tile.store %0, %x split [8]
+}
+
+// -----
+
+tile.kernel @k(%x: view<f32[M, N]>) {
+  %0 = tile.load %x
+  // expected-error @below {{expected 2 sizes after 'split', each positive or -1}}
+  tile.store %0, %x split [0, -1]
+}
+
+// -----
+
+tile.kernel @k(%x: view<f32[M, N]>) {
+  %0 = tile.load %x
+  // expected-error @below {{expected 2 sizes after 'split', each positive or -1}}
+  tile.store %0, %x split [1, -2]
 }
