@@ -1,3 +1,3 @@
 tile_add_component(TileAnalysis
-  SOURCES Bounds.cpp Facts.cpp LaneGroups.cpp Memory.cpp Simplify.cpp ViewAccess.cpp
+  SOURCES Bounds.cpp Facts.cpp LaneGroups.cpp Memory.cpp Simplify.cpp Swap.cpp ViewAccess.cpp
   USES Dialect/Tile/IR Runtime Support)

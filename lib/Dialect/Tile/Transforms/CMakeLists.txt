@@ -8,5 +8,5 @@ tile_add_component(TileTransforms
           Structure.cpp Tiling.cpp Unroll.cpp Vectorize/Caches.cpp Vectorize/Dot.cpp
           Vectorize/LaneEmitter.cpp Vectorize/LoopNest.cpp Vectorize/NestEmitter.cpp
           Vectorize/Order.cpp Vectorize/Placement.cpp Vectorize/Transpose.cpp
-          Vectorize/Vectorize.cpp
+          Vectorize/ScanEmitter.cpp Vectorize/Swaps.cpp Vectorize/Vectorize.cpp
   USES Analysis Dialect/Tile/IR Dialect/TileCPU/IR Support)

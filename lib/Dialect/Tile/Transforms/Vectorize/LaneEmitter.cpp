@@ -79,7 +79,10 @@ Values LaneEmitter::loopOverPart(Expr first, Expr count, ValueRange inits,
   }
   return loop(builder.expr(0), count, width, inits,
               [&](Expr start, ValueRange carried) {
-                return body(first + getLanes(start, count), carried);
+                Expr lanes = first + getLanes(start, count);
+                if (first.is(0) && width > 1)
+                  alignedLanes = lanes;
+                return body(lanes, carried);
               });
 }
 
@@ -200,6 +203,8 @@ void LaneEmitter::write(Value value, const Buffer &buffer, const Position &at) {
 }
 
 Value LaneEmitter::gather(GatherOp op, const Position &at) {
+  if (Value swapped = swapLanes(op, at))
+    return swapped;
   TileType input = op.getInput().getType();
   Indexing access = getIndexing(op, at);
   GatherOp::requireInside(access.exprs, input.getShape());
@@ -225,6 +230,10 @@ Value LaneEmitter::get(Value value, const Position &at) {
     return compute(value.getDefiningOp(), at);
   return known[{value, toArrayAttr(value.getContext(), at)}] =
              read(found->second, at);
+}
+
+void LaneEmitter::define(Value tile, const Position &at, Value lanes) {
+  known[{tile, toArrayAttr(tile.getContext(), at)}] = lanes;
 }
 
 /// Any op whose lanes each do the same.
@@ -298,7 +307,7 @@ Value LaneEmitter::compute(Operation *op, const Position &at) {
           .Default([&](Operation *) { return copy(op, at); });
   builder.setLoc(outer);
   if (result)
-    known[{op->getResult(0), toArrayAttr(op->getContext(), at)}] = result;
+    define(op->getResult(0), at, result);
   return result;
 }
 

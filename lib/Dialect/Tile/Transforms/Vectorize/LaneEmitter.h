@@ -78,6 +78,8 @@ public:
   Value get(Value value, const Position &at);
   /// Does an old op on these lanes, whether or not it has a buffer.
   Value compute(Operation *op, const Position &at);
+  /// Tells `get` of lanes that were computed elsewhere.
+  void define(Value tile, const Position &at, Value lanes);
   /// Which lanes exist; null if all.
   Value getExisting();
 
@@ -106,6 +108,10 @@ private:
   void write(Value value, Value pointer, const Indexing &access, Value mask,
              const Position &at);
   Value gather(GatherOp op, const Position &at);
+  // Swaps.cpp
+  /// Null unless `op` is a swap along the aligned vector at `at`.
+  Value swapLanes(GatherOp op, const Position &at);
+
   Value copy(Operation *op, const Position &at);
 
   Storage &storage;
@@ -117,6 +123,8 @@ private:
     Rows rows;
     Expr number, lanes;
   } row;
+  /// The indices of the last vector that started at a multiple of the width.
+  Expr alignedLanes;
   /// The variables of all positions.
   Indexing counters;
   DenseMap<std::pair<Value, Attribute>, Value> known;

@@ -23,16 +23,27 @@ void LoopNest::Footprint::add(const Footprint &other) {
   accesses.append(other.accesses);
   cost += other.cost;
   bytes = std::max(bytes, other.bytes);
+  swappedLanes = std::max(swappedLanes, other.swappedLanes);
 }
 
 void LoopNest::addOp(Footprint &found, Operation *op, bool isInStep) const {
   found.cost += storage.placement.getCost(op);
   if (isa<ReadOp, WriteOp>(op))
     found.accesses.emplace_back(op, isInStep);
+  bool movesLanes = isa<BroadcastOp, GatherOp>(op);
+  if (std::optional<Swap> swap = storage.placement.getSwap(op);
+      swap && isInStep && swap->axis == order.vectorAxis) {
+    // Within a vector of two registers, a swap needs no other lanes.
+    int64_t bytes =
+        NumberFormat::of(getElementType(op->getResult(0).getType())).getBytes();
+    int64_t span = int64_t(llvm::PowerOf2Ceil(swap->mask + 1));
+    movesLanes =
+        span * std::max<int64_t>(bytes, 2) > 2 * storage.target.vectorBytes;
+    found.swappedLanes = std::max(found.swappedLanes, movesLanes ? 1 : span);
+  }
   for (OpOperand &operand : op->getOpOperands())
     addValue(found, operand.get(),
-             isInStep && !(isa<BroadcastOp, GatherOp>(op) &&
-                           operand.getOperandNumber() == 0));
+             isInStep && !(movesLanes && operand.getOperandNumber() == 0));
 }
 
 void LoopNest::addValue(Footprint &found, Value value, bool isInStep) const {
@@ -64,6 +75,8 @@ void LoopNest::add(const Task &task, const Footprint &added) {
     results.insert_range(task.op->getResults());
   if (isa_and_present<ReduceOp>(task.op))
     reductions.push_back(task);
+  if (auto scan = dyn_cast_if_present<ScanOp>(task.op))
+    scans.push_back(scan);
 }
 
 bool LoopNest::conflicts(const Footprint &added) const {
@@ -82,15 +95,33 @@ bool LoopNest::conflicts(const Footprint &added) const {
   return false;
 }
 
+bool LoopNest::canCarry(Operation *op) const {
+  if (auto reduce = dyn_cast_if_present<ReduceOp>(op))
+    return scans.empty() &&
+           (reductions.empty() ||
+            reduce.getAxes() ==
+                cast<ReduceOp>(reductions.front().op).getAxes());
+  auto scan = dyn_cast_if_present<ScanOp>(op);
+  return !scan || (reductions.empty() && llvm::all_of(scans, [&](ScanOp other) {
+                     return other.getAxis() == scan.getAxis() &&
+                            other.getReverse() == scan.getReverse();
+                   }));
+}
+
+static bool isReverseScan(const Task &task) {
+  auto scan = dyn_cast_if_present<ScanOp>(task.op);
+  return scan && scan.getReverse();
+}
+
 bool LoopNest::tryAdd(Type lanes, const Order &wanted, const Task &task) {
-  auto reduce = dyn_cast_if_present<ReduceOp>(task.op);
   if (getShape(lanes) != getShape(type) || wanted != order || runsAlone(task) ||
-      runsAlone(tasks.front()) ||
-      (reduce && !reductions.empty() &&
-       reduce.getAxes() != cast<ReduceOp>(reductions.front().op).getAxes()))
+      runsAlone(tasks.front()) || !canCarry(task.op))
     return false;
   Footprint added = getFootprint(task);
-  if (conflicts(added))
+  // The vectors of a loop that runs backwards are not aligned for swaps.
+  if (conflicts(added) ||
+      ((footprint.swappedLanes || added.swappedLanes) &&
+       (isReverseScan(task) || llvm::any_of(tasks, isReverseScan))))
     return false;
   add(task, added);
   return true;

@@ -39,6 +39,9 @@ private:
     int64_t cost = 0;
     /// Of the widest number.
     int64_t bytes = 4;
+    /// The least width at which each swap that counts as in step stays within a
+    /// vector. 0 if there is no swap along the vector axis.
+    int64_t swappedLanes = 0;
   };
 
   Footprint getFootprint(const Task &task) const;
@@ -46,6 +49,8 @@ private:
   void addValue(Footprint &found, Value value, bool isInStep) const;
   void add(const Task &task, const Footprint &added);
   bool conflicts(const Footprint &added) const;
+  /// Whether the loops can carry what `op` needs beside what they do.
+  bool canCarry(Operation *op) const;
   int64_t chooseWidth() const;
 
   friend class NestEmitter;
@@ -59,6 +64,8 @@ private:
   DenseSet<Value> results;
   /// All of them are over the same axes.
   SmallVector<Task, 1> reductions;
+  /// All along one axis, in one direction. No nest has both these and those.
+  SmallVector<ScanOp, 1> scans;
 };
 
 } // namespace tile::simd

@@ -1,6 +1,7 @@
-// The loops of a nest, and the reductions that they carry.
+// The loops of a nest, and the reductions and scans that they carry.
 
 #include "LoopNest.h"
+#include "ScanEmitter.h"
 
 namespace tile::simd {
 
@@ -14,9 +15,13 @@ int64_t LoopNest::chooseWidth() const {
   int64_t registers = order.rows || footprint.cost >= Heavy ? 1 : 2;
   if (!order.rows && footprint.cost <= Light && reductions.size() == 1)
     registers = 4;
-  return std::min<int64_t>(
-      registers * storage.target.vectorBytes / footprint.bytes,
-      llvm::PowerOf2Ceil(getLanes(type)[order.vectorAxis]));
+  // Each swap waits for the last, so a second chain fills the gaps.
+  if (footprint.swappedLanes)
+    registers = 2;
+  return std::max(footprint.swappedLanes,
+                  std::min<int64_t>(
+                      registers * storage.target.vectorBytes / footprint.bytes,
+                      llvm::PowerOf2Ceil(getLanes(type)[order.vectorAxis])));
 }
 
 /// Reductions run in registers through the innermost loops over their axes. If
@@ -40,6 +45,13 @@ public:
     resumes = llvm::any_of(ArrayRef(axes).take_front(firstInner),
                            [&](int64_t axis) { return isReduced(axis); });
     foldsLanes = width > 1 && isReduced(nest.order.vectorAxis);
+    for (ScanOp scan : nest.scans)
+      scans.emplace_back(nest.storage, lanes, width, scan, nest.order);
+    if (carriesScans()) {
+      llvm::erase(axes, nest.order.vectorAxis);
+      firstInner = axes.size();
+      axes.push_back(nest.order.vectorAxis);
+    }
   }
 
   void run() {
@@ -52,6 +64,10 @@ public:
   }
 
 private:
+  bool carriesScans() const {
+    return !scans.empty() && scans.front().isAlongVectors();
+  }
+
   bool isReduced(int64_t axis) const {
     return !nest.reductions.empty() &&
            llvm::is_contained(
@@ -119,7 +135,8 @@ private:
     constexpr int64_t LeastLanes = 512;
     const Order &order = nest.order;
     auto write = dyn_cast_if_present<WriteOp>(nest.tasks.back().op);
-    return write && width > 1 && nest.reductions.empty() && !order.rows &&
+    return write && width > 1 && nest.reductions.empty() && scans.empty() &&
+                   !nest.footprint.swappedLanes && !order.rows &&
                    axes.back() == order.vectorAxis &&
                    tile::getLanes(nest.type)[order.vectorAxis] >= LeastLanes &&
                    getStride(nest.storage.placement.getFacts(), write, order) ==
@@ -131,6 +148,12 @@ private:
   Values emitLevel(size_t level, ValueRange totals) {
     if (level != firstInner)
       return emitLoop(level, totals);
+    if (carriesScans()) {
+      emitLoop(level, llvm::map_to_vector(scans, [](ScanEmitter &scan) {
+                 return scan.getFirstCarry();
+               }));
+      return {};
+    }
     Values inits = llvm::map_to_vector(nest.reductions, [&](const Task &task) {
       Value init = resumes && !foldsLanes
                        ? lanes.read(task.buffer,
@@ -152,7 +175,9 @@ private:
       return emitTasks(totals);
     int64_t axis = axes[level];
     auto body = [&](Expr index, ValueRange carried) {
-      at[axis] = index;
+      at[axis] = !scans.empty() && scans.front().runsBackwards(axis)
+                     ? shape[axis] - 1 - index
+                     : index;
       return emitLevel(level + 1, carried);
     };
     if (WriteOp write = findLongWrite(); write && level + 1 == axes.size()) {
@@ -176,9 +201,17 @@ private:
 
   Values emitTasks(ValueRange totals) {
     Values next;
+    ScanEmitter *scan = scans.begin();
     for (const Task &task : nest.tasks) {
       if (isa_and_present<ReduceOp>(task.op)) {
         next.push_back(accumulate(task, totals[next.size()]));
+        continue;
+      }
+      if (isa_and_present<ScanOp>(task.op)) {
+        Value carry = carriesScans() ? totals[next.size()] : Value();
+        lanes.write(scan++->emit(at, carry), task.buffer, at);
+        if (carry)
+          next.push_back(carry);
         continue;
       }
       Value result =
@@ -225,6 +258,7 @@ private:
   LaneEmitter lanes;
   ArrayRef<Expr> shape;
   Position at;
+  SmallVector<ScanEmitter, 1> scans;
   /// Those that need a loop.
   SmallVector<int64_t> axes;
   /// The position in `axes` from which all are reduced.
@@ -236,11 +270,14 @@ void LoopNest::emit() {
   Location outer = storage.builder.getLoc();
   storage.builder.setLoc(loc);
   // The rows may be those of an access elsewhere, whose indices are not here.
-  if (order.rows && llvm::none_of(footprint.accesses, [&](auto access) {
-        return access.second &&
-               findRows(storage.placement.getFacts(), access.first,
-                        order.vectorAxis) == order.rows;
-      }))
+  // Swaps need vectors that start at multiples of their width.
+  if (order.rows && (footprint.swappedLanes ||
+                     llvm::none_of(footprint.accesses, [&](auto access) {
+                       return access.second &&
+                              findRows(storage.placement.getFacts(),
+                                       access.first,
+                                       order.vectorAxis) == order.rows;
+                     })))
     order.rows = {};
   NestEmitter(*this).run();
   storage.builder.setLoc(outer);

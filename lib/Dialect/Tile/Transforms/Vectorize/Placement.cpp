@@ -17,7 +17,7 @@ bool isLazy(Operation *op) {
 
 bool needsScalars(Operation *op) {
   if (!isa<ReadOp, WriteOp>(op))
-    return !isLazy(op) && !isa<ReduceOp, AssertOp>(op);
+    return !isLazy(op) && !isa<ReduceOp, ScanOp, AssertOp>(op);
   PointerType pointer = getPointer(op).getType();
   return pointer.getSpace() == Space::Global &&
          NumberFormat::of(pointer.getElementType()).isPacked();
@@ -37,6 +37,8 @@ Placement::Placement(KernelOp kernel) : facts(kernel), lanes(kernel) {
     if (!isLazy(op))
       return;
     findSource(op);
+    if (auto gather = dyn_cast<GatherOp>(op))
+      swaps[op] = Swap::match(gather);
     Value tile = op->getResult(0);
     int64_t cost = costs[op] = estimateCost(op), depth = 0;
     for (Value operand : op->getOperands())
@@ -157,7 +159,8 @@ int64_t Placement::estimateCost(Operation *op) {
                          .isNarrowFloat();
                    }))
     return 12;
-  return isa<GatherOp>(op) ? GatherCost : !isa<ConstantOp, BroadcastOp>(op);
+  return isa<GatherOp>(op) && !getSwap(op) ? GatherCost
+                                           : !isa<ConstantOp, BroadcastOp>(op);
 }
 
 namespace {

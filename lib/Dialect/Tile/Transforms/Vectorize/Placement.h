@@ -9,6 +9,8 @@
 
 #include "Order.h"
 
+#include "tile/Analysis/Swap.h"
+
 namespace tile::simd {
 
 /// Whether any lanes of the result of `op` can be computed on demand.
@@ -36,6 +38,9 @@ public:
   /// Roughly the instructions that `op` takes for one vector.
   int64_t getCost(Operation *op) const { return costs.lookup_or(op, 1); }
 
+  /// What `op` does, if it is a gather that swaps lanes.
+  std::optional<Swap> getSwap(Operation *op) const { return swaps.lookup(op); }
+
   /// Whether two accesses share no memory. In a variant, that may become a
   /// fact.
   bool areDistinct(Operation *a, Operation *b);
@@ -59,6 +64,7 @@ private:
   /// Of the tiles that are transposed on their way.
   DenseMap<Value, Order> sourceOrders;
   DenseMap<Operation *, int64_t> costs;
+  DenseMap<Operation *, std::optional<Swap>> swaps;
   /// The cost of a lazy tile with all that it depends on.
   DenseMap<Value, int64_t> totalCosts;
   DenseSet<Value> kept;

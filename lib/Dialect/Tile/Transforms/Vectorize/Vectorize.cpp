@@ -131,6 +131,14 @@ private:
     schedule(op.getInput().getType(), order, task);
   }
 
+  void rewriteScan(ScanOp op) {
+    Value result = op.getResult(0);
+    Order order = placement.getOrder(result);
+    Buffer buffer = storage.allocate(result.getType(), order);
+    schedule(result.getType(), order, {op, result, buffer});
+    storage.buffers[result] = buffer;
+  }
+
   void rewriteDot(DotOp op) {
     Type element = op.getType().getElementType();
     auto pack = [&](Value tile, const Order &layout, bool anyLayout) {
@@ -204,6 +212,7 @@ private:
       builder.setLoc(op.getLoc());
       TypeSwitch<Operation *>(&op)
           .Case([&](ReduceOp reduce) { rewriteReduce(reduce); })
+          .Case([&](ScanOp scan) { rewriteScan(scan); })
           .Case([&](DotOp dot) { rewriteDot(dot); })
           .Case([&](PackOp pack) { rewritePack(pack); })
           .Case([&](IfOp branch) { rewriteIf(branch); })
@@ -334,6 +343,7 @@ static bool isOnVectors(Operation *op, const TargetDescription &target) {
       .Case([](BroadcastOp splat) { return !isTile(splat.getInput()); })
       .Case(
           [](ReduceOp reduce) { return !isTile(reduce) && !reduce.getMask(); })
+      .Case([](ScanOp) { return false; })
       .Case([](GatherOp shuffle) {
         return shuffle.getType() == shuffle.getInput().getType() &&
                shuffle.getIndices().empty() &&
@@ -361,7 +371,7 @@ LogicalResult vectorize(KernelOp kernel) {
   foldOps(kernel);
   bool isDone = kernel.isThreadLevel();
   WalkResult result = kernel.getBody().walk([&](Operation *op) -> WalkResult {
-    if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp>(op))
+    if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp, ScanOp>(op))
       return op->emitOpError("has a region that cannot be vectorized");
     if (findTile(op) && op->getNumResults() > 1 && !op->getNumRegions())
       return op->emitOpError("has several results, and cannot be vectorized");
