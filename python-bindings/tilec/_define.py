@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, overload
 
 from tilec._core import Error
-from tilec._dtypes import DType
+from tilec._dtypes import DType, PointerType
 from tilec._frontend import source
 from tilec._frontend.entry import Blueprint, Grid
 from tilec._kernel import Function, Kernel
@@ -41,7 +41,7 @@ def _counts(counts: Counts) -> tuple[int, ...]:
 
 def _define(function: Any, annotations: Mapping[str, Any], name: str | None, **rest: Any) -> Kernel:
     source.tree_of(function)
-    kept = {key: x for key, x in annotations.items() if isinstance(x, Tensor | DType)}
+    kept = {key: x for key, x in annotations.items() if isinstance(x, Tensor | DType | PointerType)}
     constants = frozenset(key for key, x in annotations.items() if _is_constexpr(x))
     return Kernel(
         Blueprint(function, name or function.__name__.strip("<>"), kept, constants, **rest)

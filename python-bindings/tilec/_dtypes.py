@@ -1,7 +1,8 @@
-"""Number types."""
+"""Number types and pointer types."""
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import importlib
 from typing import Any
@@ -16,6 +17,10 @@ __all__ = [
 ]  # fmt: skip
 
 _BY_NAME: dict[str, DType] = {}
+
+
+def _is(name: str) -> Any:
+    return lambda self: self is _BY_NAME[name]
 
 
 class DType:
@@ -33,9 +38,10 @@ class DType:
         return _core.Type(self.ir_name)
 
     def __call__(self, value: Any) -> Any:
-        from tilec._frontend import arithmetic
+        from tilec._frontend import arithmetic, pointers
 
-        return arithmetic.cast(value, self)
+        is_pointer = isinstance(value, pointers.Pointer)
+        return value.to(self) if is_pointer else arithmetic.cast(value, self)
 
     def __repr__(self) -> str:
         return self.name
@@ -68,17 +74,19 @@ class DType:
     def is_fp8(self) -> bool:
         return self.name.startswith("float8")
 
-    def is_fp16(self) -> bool:
-        return self is float16
+    is_fp16, is_bf16, is_fp32, is_fp64 = map(_is, ("fp16", "bf16", "fp32", "fp64"))
+    is_fp8e4nv, is_fp8e5, is_int1 = map(_is, ("fp8e4nv", "fp8e5", "int1"))
+    is_int8, is_int16, is_int32, is_int64 = map(_is, ("i8", "i16", "i32", "i64"))
+    is_uint8, is_uint16, is_uint32, is_uint64 = map(_is, ("u8", "u16", "u32", "u64"))
 
-    def is_bf16(self) -> bool:
-        return self is bfloat16
+    def is_standard_floating(self) -> bool:
+        return self in (float16, bfloat16, float32, float64)
 
-    def is_fp32(self) -> bool:
-        return self is float32
+    def get_int_min_value(self) -> int:
+        return int(self.min)
 
-    def is_fp64(self) -> bool:
-        return self is float64
+    def get_int_max_value(self) -> int:
+        return int(self.max)
 
     def is_ptr(self) -> bool:
         return False
@@ -155,3 +163,54 @@ def dtype(like: object) -> DType:
     if found is None:
         raise _core.Error(f"{like!r} is not a number type")
     return found
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PointerType:
+    """Calling it in a kernel casts. `alignment` is bytes that divide the address, or 0."""
+
+    element_ty: DType | PointerType
+    alignment: int = 0
+    const: bool = False
+
+    def __post_init__(self) -> None:
+        alignment = self.alignment
+        if not isinstance(alignment, int) or alignment < 0 or alignment & (alignment - 1):
+            raise _core.Error(f"expected an alignment that is a power of two, found {alignment!r}")
+
+    def __call__(self, value: Any) -> Any:
+        from tilec._frontend import pointers
+
+        return pointers.cast(value, self)
+
+    def __repr__(self) -> str:
+        alignment = f", align {self.alignment}" * bool(self.alignment)
+        return f"{'const ' * self.const}pointer<{self.element_ty}{alignment}>"
+
+    def is_ptr(self) -> bool:
+        return True
+
+    def is_const(self) -> bool:
+        return self.const
+
+    @property
+    def scalar(self) -> PointerType:
+        return self
+
+    @property
+    def plain(self) -> PointerType:
+        return dataclasses.replace(self, alignment=0)
+
+    @property
+    def stored(self) -> DType:
+        """What the memory holds: for a pointer to pointers, addresses."""
+        return self.element_ty if isinstance(self.element_ty, DType) else uint64
+
+
+def any_type(like: Any) -> DType | PointerType:
+    """As `dtype`, but it may be a pointer type, also Triton's."""
+    if isinstance(like, PointerType):
+        return like
+    if type(like).__name__ == "pointer_type":
+        return PointerType(any_type(like.element_ty), const=like.const)
+    return dtype(like)

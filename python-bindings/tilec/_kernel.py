@@ -12,6 +12,7 @@ from typing import Any
 
 from tilec import _core, _programs, ir
 from tilec._core import Error
+from tilec._dtypes import PointerType
 from tilec._frontend import entry, launches, parameters, source
 from tilec._frontend.entry import Blueprint
 from tilec._frontend.trace import Trace
@@ -92,7 +93,7 @@ class Kernel(_core.Launcher):
         declared = {
             name: tensor
             for name, tensor in self._blueprint.annotations.items()
-            if isinstance(tensor, Tensor) and name not in self._blueprint.constants
+            if isinstance(tensor, Tensor | PointerType) and name not in self._blueprint.constants
         }
         given = {
             **declared,

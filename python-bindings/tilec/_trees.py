@@ -49,14 +49,17 @@ def join(head: tuple[Any, Any], children: Sequence[Any]) -> Any:
     )
 
 
-def map_leaves(function: Callable[[Any, str], Any], tree: Any, path: str = "") -> Any:
-    """A copy of `tree` with `function` of each leaf and its path, depth first."""
-    if not is_container(type(tree)):
+def map_leaves(
+    function: Callable[[Any, str], Any], tree: Any, path: str = "", whole: type | None = None
+) -> Any:
+    """A copy of `tree` with `function` of each leaf and its path, depth first. A container of
+    the type `whole` counts as a leaf."""
+    if not is_container(type(tree)) or type(tree) is whole:
         return function(tree, path)
     head, children = split(tree)
     is_named = head[1] and not hasattr(tree, "__tile_flatten__")
     pairs = zip(head[1] if is_named else range(len(children)), children, strict=True)
-    return join(head, [map_leaves(function, child, f"{path}_{name}") for name, child in pairs])
+    return join(head, [map_leaves(function, x, f"{path}_{name}", whole) for name, x in pairs])
 
 
 def flatten(tree: Any) -> tuple[Any, list[Any]]:

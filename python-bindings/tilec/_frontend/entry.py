@@ -11,7 +11,7 @@ from typing import Any
 
 from tilec import _core, _steps, _trees
 from tilec._core import Error, Expr
-from tilec._dtypes import DType
+from tilec._dtypes import DType, PointerType
 from tilec._frontend import arithmetic, source, statements, values
 from tilec._frontend.frames import Frame
 from tilec._frontend.memory import Buffer, Reference, View
@@ -31,8 +31,8 @@ class Blueprint:
 
     function: types.FunctionType
     name: str
-    # For a parameter, its arrangement, or the type that a number is cast to.
-    annotations: Mapping[str, Tensor | DType]
+    # For a parameter, its arrangement, the type that a number is cast to, or a pointer type.
+    annotations: Mapping[str, Tensor | DType | PointerType]
     constants: frozenset[str]
     level: str = "block"
     threads: tuple[int, ...] = ()
@@ -80,9 +80,17 @@ def trace_function(
     raise Error(f"'{blueprint.name}' is past the limit of {_MAX_TRACES} attempts to trace it")
 
 
+def _as_pointer(name: str, argument: Any, kind: PointerType) -> Leaf:
+    if not isinstance(argument, Leaf) or argument.is_scalar:
+        raise Error(f"argument '{name}': it is a pointer, so it must be an array")
+    if argument.dtype is not kind.stored and not argument.fault:
+        raise Error(f"argument '{name}': expected {kind.stored}, found {argument.dtype}")
+    return argument.to_pointer(kind)
+
+
 class _Entry:
     def __init__(self, trace: Trace, blueprint: Blueprint, arguments: Mapping[str, Any]) -> None:
-        self.trace, self.blueprint, self.arguments = trace, blueprint, arguments
+        self.trace, self.blueprint, self.arguments = trace, blueprint, dict(arguments)
         self.tree = source.tree_of(blueprint.function)
         self.tensors = {
             name: tensor
@@ -123,11 +131,13 @@ class _Entry:
 
         for name, argument in self.arguments.items():
             is_jagged = isinstance(argument, Jagged)
+            if isinstance(kind := self.blueprint.annotations.get(name), PointerType):
+                argument = self.arguments[name] = _as_pointer(name, argument, kind)
             if name not in self.blueprint.constants:
                 _trees.map_leaves(declare, argument, name)
         if any(leaf.device.startswith("cuda") for leaf in trace.leaves):
             for leaf in trace.leaves:
-                leaf.is_scalar |= leaf.device == "cpu" and not leaf.shape
+                leaf.is_scalar |= leaf.device == "cpu" and not (leaf.shape or leaf.pointer)
 
         shapes = {name: self._shape(name, tensor.source) for name, tensor in self.tensors.items()}
         stated = []
@@ -198,9 +208,7 @@ class _Entry:
             raise Error(f"argument '{name}': a jagged tensor needs an arrangement")
 
         def bind(leaf: Any, path: str) -> Any:
-            if not isinstance(leaf, Leaf):
-                return leaf
-            return leaf.scalar() if leaf.is_scalar else View(leaf.buffer(), leaf.handle)
+            return leaf.bind() if isinstance(leaf, Leaf) else leaf
 
         value = _trees.map_leaves(bind, argument)
         return arithmetic.cast(value, annotation) if isinstance(annotation, DType) else value

@@ -64,8 +64,8 @@ def _admit(thing: Any) -> Any:
         return (
             thing.value
             if kind == "constexpr"
-            else _dtypes.dtype(thing)
-            if kind == "dtype"
+            else _dtypes.any_type(thing)
+            if kind in ("dtype", "pointer_type")
             else thing
         )
     return thing

@@ -8,9 +8,12 @@ from typing import Any
 
 from tilec import _core, _dtypes, _trees
 from tilec._core import Error, Expr
+from tilec._dtypes import PointerType
 from tilec._frontend import entry, values
 from tilec._frontend.memory import View
 from tilec._frontend.parameters import Leaf
+from tilec._frontend.pointers import Pointer
+from tilec._frontend.sizes import ZERO
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
 
@@ -24,6 +27,13 @@ def _pass_on(thing: Any) -> tuple[Leaf, _core.Value, list[Expr]]:
         thing.buffer.touch()
         shape = [trace.sizes.example(size).constant for size in thing.extents]
         return Leaf(thing.buffer.dtype, "any", shape), thing.handle, list(thing.extents)
+    if isinstance(thing, Pointer):
+        buffer, moves = thing.buffer, (thing.offset, thing.shift)
+        is_moved = any(values.to_index(x) != ZERO for x in moves)
+        if buffer is None or is_moved or thing.dtype.stored is not buffer.dtype:
+            raise Error("a launch takes whole arguments, not pointers that are moved or cast")
+        buffer.touch()
+        return Leaf(buffer.dtype, "any").to_pointer(thing.dtype), buffer.root, []
     value = values.operand(thing)
     if isinstance(value, float):
         return Leaf(_dtypes.float64, ""), trace.emit("tile.constant {} : f64", value), []
@@ -46,14 +56,16 @@ def launch(
     passed = []
 
     def describe(thing: Any, path: str) -> Any:
-        if not values.is_number_like(thing):
+        if not values.is_number_like(thing) and not isinstance(thing, Pointer):
             return thing
+        if isinstance(thing, View) and isinstance(blueprint.annotations.get(path), PointerType):
+            thing = thing.data_ptr() if thing.handle == thing.buffer.root else thing
         passed.append(_pass_on(thing))
         return passed[-1][0]
 
     described = {
-        name: argument if name in blueprint.constants else _trees.map_leaves(describe, argument)
-        for name, argument in arguments.items()
+        name: x if name in blueprint.constants else _trees.map_leaves(describe, x, name, Pointer)
+        for name, x in arguments.items()
     }
     name = f"{blueprint.name}_{len(host.callees)}"
     callee = entry.trace_function(
@@ -65,8 +77,9 @@ def launch(
     callee.refuse_unused_keywords(blueprint.name)
 
     # What the callee has assumed of its sizes, the host assumes of its own.
-    pairs = [pair for leaf, _, exprs in passed for pair in zip(leaf.declared, exprs, strict=True)]
-    for leaf, _, exprs in passed:
+    sized = [(leaf, exprs) for leaf, _, exprs in passed if not leaf.pointer]
+    pairs = [pair for leaf, exprs in sized for pair in zip(leaf.declared, exprs, strict=True)]
+    for leaf, exprs in sized:
         for assumed, actual in zip(leaf.symbols, exprs, strict=True):
             host.sizes.equate(assumed.substitute(pairs), actual)
     known = {symbol for symbol, _ in pairs}

@@ -28,7 +28,7 @@ class Buffer:
         # What arrangements start from, and whether its invalid lanes read a value of their own.
         self.whole = root
         self.has_fill = False
-        self.extents: Extents = tuple(root.type.shape)
+        self.extents: Extents = tuple(root.type.shape) if root.type.kind == "view" else ()
         self.device: str | None = None
         self.fault: str | None = None
         self.is_touched = False
@@ -195,7 +195,7 @@ class View(Reference):
     def data_ptr(self) -> Any:
         from tilec._frontend.pointers import Pointer
 
-        return Pointer(self.buffer, 0)
+        return Pointer(self.buffer, _dtypes.PointerType(self.buffer.dtype))
 
     def offsets(self, dim: int | None = None) -> Any:
         """Each lane's coordinate along an axis of the source, over the axes that it depends on.

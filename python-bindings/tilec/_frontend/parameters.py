@@ -8,8 +8,9 @@ from typing import Any
 
 from tilec import _arguments, _core, _dtypes, _steps, _trees
 from tilec._core import Error, Expr
-from tilec._dtypes import DType
+from tilec._dtypes import DType, PointerType
 from tilec._frontend.memory import Buffer, Reference, View
+from tilec._frontend.pointers import Pointer
 from tilec._frontend.sizes import ONE, ZERO
 from tilec._frontend.trace import current
 from tilec._frontend.values import Extents, Value
@@ -41,6 +42,13 @@ class Leaf:
         self.is_scalar = not device
         # Whether it is a Python float, which is an f32 except beside an f64.
         self.is_weak = self.is_scalar and dtype is _dtypes.float64
+        # For an array of which the kernel gets only the address.
+        self.pointer: PointerType | None = None
+
+    def to_pointer(self, kind: PointerType) -> Leaf:
+        leaf = Leaf(kind.stored, self.device, fault=self.fault)
+        leaf.pointer = kind
+        return leaf
 
     def declare(self, path: str) -> None:
         trace = current()
@@ -49,7 +57,7 @@ class Leaf:
             (trace.new_name(f"{path}_{axis}"), size, f"{path}.shape[{axis}]")
             for axis, size in enumerate(self.shape)
         ]
-        if self.dtype is _dtypes.index:
+        if self.dtype is _dtypes.index and not self.pointer:
             unknowns = [(self.name, self.value, path)]
         self.declared = [Expr.symbol(name) for name, _, _ in unknowns]
         self.symbols = [trace.sizes.declare(*unknown) for unknown in unknowns]
@@ -59,6 +67,9 @@ class Leaf:
         return self.symbols[: len(self.shape)]
 
     def syntax(self) -> tuple[str, list[object]]:
+        if self.pointer:
+            alignment = f", align {self.pointer.alignment}" * bool(self.pointer.alignment)
+            return f"%{self.name}: ptr<{self.dtype.ir_name}{alignment}>", []
         if self.is_scalar:
             return f"%{self.name}: {self.dtype.ir_name}", []
         return f"%{self.name}: view<{self.dtype.ir_name}[{{}}]>", [self.symbols]
@@ -69,6 +80,12 @@ class Leaf:
         buffer.device, buffer.fault = self.device, self.fault
         current().buffers.append(buffer)
         return buffer
+
+    def bind(self) -> Any:
+        """What the kernel's code gets for it."""
+        if self.pointer:
+            return Pointer(self.buffer(), self.pointer)
+        return self.scalar() if self.is_scalar else View(self.buffer(), self.handle)
 
     def scalar(self) -> Any:
         trace = current()
@@ -101,11 +118,13 @@ class Jagged:
 
 def describe(argument: Any) -> Any:
     """`argument` with a Leaf for each array and number, in the order that a launch reads them.
-    A `Tensor` stands for an array of its rank and type."""
+    A `Tensor` stands for an array of its rank and type, and a pointer type for a pointer."""
 
     def visit(thing: Any, path: str) -> Any:
         if isinstance(thing, Tensor):
             return placeholder(thing)
+        if isinstance(thing, PointerType):
+            return Leaf(thing.stored, "any").to_pointer(thing)
         if _arguments.is_jagged(type(thing)):
             axis, parts = _arguments.split(thing)
             values, offsets, longest = map(describe, parts)
@@ -117,7 +136,7 @@ def describe(argument: Any) -> Any:
         dtype = _dtypes.dtype(found.type)
         return Leaf(dtype, found.device, found.shape, value, found.strides, found.fault)
 
-    return _trees.map_leaves(visit, argument)
+    return _trees.map_leaves(visit, argument, whole=PointerType)
 
 
 def placeholder(tensor: Tensor) -> Any:

@@ -5,6 +5,7 @@
 from tilec._dtypes import *
 from tilec._frontend import values as _values
 from tilec.language import math as math
+from tilec.language._blocks import *
 from tilec.language._collectives import *
 from tilec.language._lanewise import *
 from tilec.language._memory import *

@@ -9,7 +9,7 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error
-from tilec._frontend import arithmetic, values
+from tilec._frontend import arithmetic, pointers, values
 from tilec._frontend.arithmetic import apply
 from tilec._frontend.trace import current
 from tilec._frontend.values import Operand, Value
@@ -62,11 +62,13 @@ def cast(
     bitcast: bool = False,
     *,
     saturate: bool = False,
-) -> Value:
+) -> Any:
     """With `saturate`, what would overflow a float gives its largest finite value."""
     if fp_downcast_rounding not in (None, "rtne", "rtz"):
         raise Error(f"expected the rounding 'rtne' or 'rtz', found {fp_downcast_rounding!r}")
-    dtype = _dtypes.dtype(dtype)
+    dtype = _dtypes.any_type(dtype)
+    if isinstance(input, pointers.Pointer) or isinstance(dtype, _dtypes.PointerType):
+        return pointers.cast(input, dtype)
     if fp_downcast_rounding == "rtz":
         return _round_toward_zero(values.to_value(input), dtype)
     if not bitcast:
@@ -76,7 +78,8 @@ def cast(
 
 
 def where(condition: Any, x: Any, y: Any) -> Any:
-    return arithmetic.select(condition, x, y)
+    has_pointer = isinstance(x, pointers.Pointer) or isinstance(y, pointers.Pointer)
+    return (pointers.select if has_pointer else arithmetic.select)(condition, x, y)
 
 
 def _extreme(op: str, x: Any, y: Any, propagate_nan: Any) -> Any:

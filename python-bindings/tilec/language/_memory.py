@@ -7,12 +7,14 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error, Expr
+from tilec._dtypes import PointerType
 from tilec._frontend import values
 from tilec._frontend.memory import Buffer, Reference, View
-from tilec._frontend.pointers import Pointer, PointerType
+from tilec._frontend.pointers import Pointer
 from tilec._frontend.sizes import ONE
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
+from tilec.language._blocks import BlockPointer
 
 __all__ = [
     "atomic_add",
@@ -26,6 +28,7 @@ __all__ = [
     "declare",
     "load",
     "local",
+    "pi32_t",
     "pointer_type",
     "shared",
     "store",
@@ -35,38 +38,64 @@ _SCOPES = {None: "device", "gpu": "device", "cta": "program", "sys": "system"}
 _ORDERS = None, "relaxed", "acquire", "release", "acq_rel"
 
 
-def pointer_type(element_ty: Any, *, alignment: int = 0) -> PointerType:
-    """Casting a pointer to it promises that `alignment` bytes divide the address."""
-    return PointerType(_dtypes.dtype(element_ty), alignment)
+def pointer_type(
+    element_ty: Any, address_space: int = 1, const: bool = False, *, alignment: int = 0
+) -> PointerType:
+    """`alignment` bytes divide the address: a cast promises that, and a launch checks it."""
+    if address_space != 1:
+        raise Error(f"expected the address space 1, found {address_space!r}")
+    return PointerType(_dtypes.any_type(element_ty), alignment, const)
 
 
-def _memory(pointer: Any) -> Pointer | Reference:
+pi32_t = pointer_type(_dtypes.int32)
+
+
+def _memory(pointer: Any, *block_options: Any) -> Pointer | Reference:
     if not isinstance(pointer, Pointer | Reference):
-        raise Error(f"expected a pointer or a part of a view, found {pointer!r}")
+        found = type(pointer).__name__ if isinstance(pointer, BlockPointer) else repr(pointer)
+        raise Error(f"expected a pointer or a part of a view, found {found}")
+    if any(option not in ((), [], "", None) for option in block_options):
+        raise Error("`boundary_check` and `padding_option` are for block pointers; use `mask`")
     return pointer
+
+
+def _refuse_mask(*options: Any) -> None:
+    if any(option is not None for option in options):
+        raise Error("a block pointer takes no `mask` or `other`; use `boundary_check`")
 
 
 def load(
     pointer: Any,
     mask: Any = None,
     other: Any = None,
-    *,
+    boundary_check: Any = (),
+    padding_option: str = "",
     cache_modifier: str = "",
     eviction_policy: str = "",
-) -> Value:
+    volatile: bool = False,
+) -> Any:
     """Lanes outside the memory, or where `mask` is false, give `other` or else 0."""
-    return _memory(pointer).load(mask, other)
+    if volatile:
+        raise Error("there are no volatile loads; to wait for another program, use an atomic")
+    if isinstance(pointer, BlockPointer):
+        _refuse_mask(mask, other)
+        return pointer.load(boundary_check, padding_option)
+    return _memory(pointer, boundary_check, padding_option).load(mask, other)
 
 
 def store(
     pointer: Any,
     value: Any,
     mask: Any = None,
-    *,
+    boundary_check: Any = (),
     cache_modifier: str = "",
     eviction_policy: str = "",
 ) -> None:
-    _memory(pointer).store(value, mask)
+    if isinstance(pointer, BlockPointer):
+        _refuse_mask(mask)
+        pointer.store(value, boundary_check)
+    else:
+        _memory(pointer, boundary_check).store(value, mask)
 
 
 def _flags(sem: str | None, scope: str | None) -> str:
