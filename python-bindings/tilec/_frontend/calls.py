@@ -21,6 +21,7 @@ from tilec._frontend.trace import current
 from tilec._frontend.values import Operand
 
 _MAX_DEPTH = 32
+_C_NAMES = {"fabs": "abs", "gamma": "tgamma"}
 _LIBRARIES = {"tilec", "numpy", "torch", *sys.stdlib_module_names}
 
 
@@ -90,7 +91,7 @@ def _on_run_time_values(function: Any) -> Any:
     language = importlib.import_module("tilec.language")
     name = getattr(function, "__name__", "")
     if getattr(function, "__module__", None) == "math":
-        return getattr(language.math, {"fabs": "abs"}.get(name, name), function)
+        return getattr(language.libdevice, _C_NAMES.get(name, name), function)
     if getattr(builtins, name, None) is not function:
         return function
     replacements: dict[str, Any] = {

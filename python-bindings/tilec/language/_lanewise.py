@@ -13,6 +13,7 @@ from tilec._frontend import arithmetic, pointers, values
 from tilec._frontend.arithmetic import apply
 from tilec._frontend.trace import current
 from tilec._frontend.values import Operand, Value
+from tilec.language._bits import mulhi
 
 __all__ = [
     "PropagateNan",
@@ -138,9 +139,8 @@ def next_power_of_2(n: Any) -> int:
 def umulhi(x: Any, y: Any) -> Any:
     """The upper half of the product of two unsigned integers."""
     dtype = arithmetic.type_of(x if isinstance(x, Operand) else y)
-    bits = dtype.primitive_bitwidth
-    narrow, wide = _dtypes.dtype(f"uint{bits}"), _dtypes.dtype(f"uint{2 * bits}")
-    return dtype((wide(narrow(x)) * wide(narrow(y))) >> bits)
+    unsigned = _dtypes.dtype(f"uint{dtype.primitive_bitwidth}")
+    return dtype(mulhi(unsigned(x), unsigned(y)))
 
 
 def logical_and(x: Any, y: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Math functions. This is also `libdevice`."""
+"""The elementary functions."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ from tilec import _dtypes
 from tilec._frontend import arithmetic, values
 from tilec._frontend.arithmetic import apply, select
 from tilec._frontend.trace import current
-from tilec._frontend.values import Operand, Value
+from tilec._frontend.values import Value
+from tilec.language._formulas import float_type, in_double
 
 __all__ = [  # noqa: RUF022
     "abs", "acos", "acosh", "add_rn", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil",
-    "copysign", "cos", "cosh", "div_rn", "erf", "exp", "exp10", "exp2", "expm1", "fast_cosf",
-    "fast_dividef", "fast_exp10f", "fast_expf", "fast_log10f", "fast_log2f", "fast_logf",
-    "fast_powf", "fast_sinf", "fast_tanf", "fdiv", "finitef", "float_as_int", "floor", "fma",
-    "fma_rn", "fmax", "fmin", "fmod", "frexp", "hypot", "int_as_float", "isfinite", "isfinited",
-    "isinf", "isnan", "ldexp", "llrint", "llround", "log", "log10", "log1p", "log2", "mul_rn",
-    "nearbyint", "pow", "rcp_rn", "rint", "round", "rsqrt", "rsqrt_rn", "saturatef", "scalbn",
-    "sigmoid", "signbit", "sin", "sinh", "sqrt", "sqrt_rn", "sub_rn", "tan", "tanh", "trunc",
+    "copysign", "cos", "cosh", "cospi", "div_rn", "erf", "exp", "exp10", "exp2", "expm1",
+    "fast_cosf", "fast_dividef", "fast_exp10f", "fast_expf", "fast_log10f", "fast_log2f",
+    "fast_logf", "fast_powf", "fast_sinf", "fast_tanf", "fdim", "fdiv", "finitef", "floor", "fma",
+    "fma_rn", "fmax", "fmin", "fmod", "frexp", "hypot", "ilogb", "isfinite", "isfinited", "isinf",
+    "isnan", "ldexp", "llrint", "llround", "log", "log10", "log1p", "log2", "logb", "mul_rn",
+    "nearbyint", "norm3d", "norm4d", "pow", "rcbrt", "rcp_rn", "remainder", "rhypot", "rint",
+    "rnorm3d", "rnorm4d", "round", "rsqrt", "rsqrt_rn", "saturatef", "scalbn", "sigmoid", "signbit",
+    "sin", "sinh", "sinpi", "sqrt", "sqrt_rn", "sub_rn", "tan", "tanh", "trunc",
 ]  # fmt: skip
 
 
@@ -38,12 +40,23 @@ sqrt, rsqrt, erf, sigmoid = _op("sqrt"), _op("rsqrt"), _op("erf"), _op("sigmoid"
 exp, exp2, expm1 = _op("exp"), _op("exp2"), _op("expm1")
 log, log2, log1p = _op("log"), _op("log2"), _op("log1p")
 sin, cos, tan, tanh, atan2 = _op("sin"), _op("cos"), _op("tan"), _op("tanh"), _op("atan2")
-fma, fmod, fmax, fmin = _op("fma"), _op("rem"), _op("maxnum"), _op("minnum")
+fmod, fmax, fmin = _op("rem"), _op("maxnum"), _op("minnum")
 rint = nearbyint = _op("round")
-add_rn, sub_rn, mul_rn, div_rn = _op("add"), _op("sub"), _op("mul"), _op("div")
-sqrt_rn, rsqrt_rn, fma_rn = sqrt, rsqrt, fma
+add_rn, sub_rn, mul_rn = _op("add"), _op("sub"), _op("mul")
+sqrt_rn, rsqrt_rn = sqrt, rsqrt
 fast_expf, fast_dividef = _op("exp", fastmath=True), _op("div", fastmath=True)
 fast_logf, fast_log2f, fast_sinf, fast_cosf, fast_tanf = log, log2, sin, cos, tan
+
+
+def fma(x: Any, y: Any, z: Any) -> Any:
+    return apply("fma", x, y, z)
+
+
+fma_rn = fma
+
+
+def div_rn(x: Any, y: Any) -> Any:
+    return apply("div", x, y)
 
 
 def fdiv(x: Any, y: Any, ieee_rounding: bool = True) -> Any:
@@ -120,83 +133,62 @@ def llround(x: Any) -> Any:
     return _dtypes.int64(round(x))
 
 
-def float_as_int(x: Any) -> Any:
-    return _dtypes.float32(x).to(_dtypes.int32, bitcast=True)
-
-
-def int_as_float(x: Any) -> Any:
-    return _dtypes.int32(x).to(_dtypes.float32, bitcast=True)
-
-
-def _in_double(formula: Callable[..., Any]) -> Callable[..., Any]:
-    """Computes in f64, which leaves a narrower result all but correctly rounded."""
-
-    @functools.wraps(formula)
-    def function(*operands: Any) -> Any:
-        types = [arithmetic.type_of(x) for x in operands if isinstance(x, Operand)]
-        dtype = functools.reduce(arithmetic.promote, types or [_dtypes.float32])
-        result = formula(*map(_dtypes.float64, operands))
-        return (dtype if dtype.is_floating() else _dtypes.float32)(result)
-
-    return function
-
-
 def atan(x: Any) -> Any:
     return atan2(x, 1.0)
 
 
-@_in_double
+@in_double
 def asin(x: Any) -> Any:
     return atan2(x, sqrt((1 - x) * (1 + x)))
 
 
-@_in_double
+@in_double
 def acos(x: Any) -> Any:
     return atan2(sqrt((1 - x) * (1 + x)), x)
 
 
-@_in_double
+@in_double
 def cosh(x: Any) -> Any:
     # Near overflow, half of e to the x is finite where the whole is not.
     whole, root = exp(abs(x)), exp(abs(x) * 0.5)
     return select(isinf(whole), 0.5 * root * root, 0.5 * whole + 0.5 / whole)
 
 
-@_in_double
+@in_double
 def sinh(x: Any) -> Any:
     less = expm1(abs(x))
     return copysign(select(less > 1e17, cosh(x), 0.5 * (less + less / (less + 1))), x)
 
 
-@_in_double
+@in_double
 def asinh(x: Any) -> Any:
     size = abs(x)
     small = log1p(size + size * size / (1 + sqrt(1 + size * size)))
     return copysign(select(size > 1e9, log(size) + _math.log(2), small), x)
 
 
-@_in_double
+@in_double
 def acosh(x: Any) -> Any:
     small = log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1))
     return select(x > 1e9, log(x) + _math.log(2), small)
 
 
-@_in_double
+@in_double
 def atanh(x: Any) -> Any:
     return copysign(0.5 * log1p(2 * abs(x) / (1 - abs(x))), x)
 
 
-@_in_double
+@in_double
 def log10(x: Any) -> Any:
     return log(x) / _math.log(10)
 
 
-@_in_double
+@in_double
 def exp10(x: Any) -> Any:
     return pow(10.0, x)
 
 
-@_in_double
+@in_double
 def cbrt(x: Any) -> Any:
     # A step of Newton's method makes up for the rounding of 1 / 3.
     root = pow(abs(x), 1 / 3)
@@ -204,11 +196,77 @@ def cbrt(x: Any) -> Any:
     return copysign(select(isfinite(better), better, root), x)
 
 
-@_in_double
-def hypot(x: Any, y: Any) -> Any:
-    high, low = apply("max", abs(x), abs(y)), apply("min", abs(x), abs(y))
-    ratio = select(high == 0, 0.0, low / high)
-    return select(isinf(x) | isinf(y), _math.inf, high * sqrt(1 + ratio * ratio))
+@in_double
+def rcbrt(x: Any) -> Any:
+    return 1 / cbrt(x)
+
+
+def _norm(sides: tuple[Any, ...], is_reciprocal: bool = False) -> Any:
+    # Scaling by a power of two is exact, and keeps the squares in range.
+    longest = functools.reduce(fmax, map(abs, sides))
+    scale = select(longest > 2.0**500, 2.0**-600, _dtypes.float64(1))
+    scale = select(longest < 2.0**-500, 2.0**600, scale)
+    root = sqrt(functools.reduce(lambda total, x: fma(x * scale, x * scale, total), sides, 0.0))
+    root = select(longest == _math.inf, longest, root)
+    return scale / root if is_reciprocal else root / scale
+
+
+@in_double
+def hypot(*sides: Any) -> Any:
+    return _norm(sides)
+
+
+@in_double
+def rhypot(*sides: Any) -> Any:
+    return _norm(sides, is_reciprocal=True)
+
+
+norm3d = norm4d = hypot
+rnorm3d = rnorm4d = rhypot
+
+
+def _half_turns(x: Any) -> tuple[Any, Any]:
+    """The exact distance from the nearest whole number, and -1 if that is odd or else 1."""
+    whole = rint(x)
+    return x - whole, select(floor(0.5 * whole) == 0.5 * whole, 1.0, -1.0)
+
+
+@in_double
+def sinpi(x: Any) -> Any:
+    rest, sign = _half_turns(x)
+    return select(rest == 0, x * 0, sign * sin(_math.pi * rest))
+
+
+@in_double
+def cospi(x: Any) -> Any:
+    rest, sign = _half_turns(x)
+    return sign * sin(_math.pi * (0.5 - abs(rest))) + 0.0
+
+
+@in_double
+def remainder(x: Any, y: Any) -> Any:
+    """What is left of `x` after the nearest multiple of `y`; of two, the even one."""
+    size = abs(y)
+    rest = fmod(abs(x), 2 * size)
+    once = rest - size
+    rest = select(2 * rest > size, select(2 * once >= size, once - size, once), rest)
+    return select(signbit(x), -rest, rest)
+
+
+def fdim(x: Any, y: Any) -> Any:
+    x, y = map(float_type(x, y), (x, y))
+    return select(x <= y, 0.0, x - y)
+
+
+@in_double
+def logb(x: Any) -> Any:
+    exponent = _dtypes.float64(frexp(x)[1] - 1)
+    return select(x == 0, -_math.inf, select(isfinite(x), exponent, abs(x)))
+
+
+def ilogb(x: Any) -> Any:
+    """The least int32 for 0 and NaN, and the greatest for infinity."""
+    return _dtypes.int32(fmax(logb(_dtypes.float64(x)), -_math.inf))
 
 
 def ldexp(x: Any, exponent: Any) -> Any:
