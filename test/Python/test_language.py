@@ -48,6 +48,13 @@ TILES = {
     "tl.histogram(tl.int32(x), 6)": np.array([0, 1, 1, 2, 1, 2]),
     "tl.bucketize(x, tl.arange(0, 3) * 2.0)": np.searchsorted([0, 2, 4], X),
     "tl.dot(x, x.T, tl.full((3, 3), 1, tl.float32), input_precision='tf32')": X @ X.T + 1,
+    "tl.reduce_or(tl.int32(x), 1)": np.bitwise_or.reduce(X.astype("i"), 1),
+    "tl.bitonic_merge(tl.cat(x[0].sort(), x[1].sort(0, True)))": np.sort(X[:2], None),
+    "tl.map_elementwise(lambda a, b, c, d: (a * c, b * d), x, x[0], pack=2)": X * X[0],
+    "tl.swizzle2d(tl.arange(0, 3)[:, None], tl.arange(0, 4), 3, 4, 2)[1]": np.array(
+        [[0, 0, 1, 1], [2, 2, 3, 3], [0, 1, 2, 3]]
+    ),
+    "tl.extra.cuda.libdevice.fdim(x, 2)": np.maximum(X - 2, 0),
     "tl.load(x, x > 0, other=7)": np.where(X > 0, X, 7),
     "tl.libdevice.ldexp(x, 3) + tl.libdevice.round(x / 2)": 8 * X
     + np.trunc(X / 2 + np.sign(X) / 2),
@@ -217,3 +224,86 @@ def test_the_fast_functions_ask_for_fastmath(run):
     expected = np.exp(x.astype(np.float64)) / 3
     run(kernel, x)
     assert np.allclose(x, expected, rtol=2.0**-16, atol=0)
+
+
+def test_philox_gives_the_published_words(run):
+    @tilec.kernel
+    def kernel(narrow, wide):
+        for k in tl.static_range(4):
+            narrow[k] = tl.philox(0, tl.uint32(0), 0, 0, 0)[k]
+            wide[k] = tl.philox(0, tl.uint64(0), 0, 0, 0)[k]
+
+    narrow, wide = np.zeros(4, "I"), np.zeros(4, np.uint64)
+    run(kernel, narrow, wide)
+    assert narrow.tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
+    assert wide[[0, 3]].tolist() == [0x16554D9ECA36314C, 0x7E68B68AEC7BA23B]
+
+
+@pytest.mark.parametrize("name", ["randint", "rand", "randn"])
+def test_the_first_of_four_random_numbers_is_the_single_one(run, name):
+    x = np.array([0, 1, 2**40 + 5, -1])
+    one, first, second, short = (
+        compute(run, f"tl.{name}{text}", np.zeros(4), x)
+        for text in ("(2**35 + 7, x)", "4x(2**35 + 7, x)[0]", "4x(2**35 + 7, x)[1]", "(7, x, 3)")
+    )
+    assert_array_equal(first, one)
+    assert len({*first, *second, *short}) == 12
+
+
+@pytest.mark.parametrize("along_k", [True, False])
+def test_a_scaled_dot(run, rng, along_k):
+    @tilec.kernel
+    def kernel(a, a_scale, b, b_scale, c):
+        c = tl.dot_scaled(a, a_scale, "e4m3", b, b_scale, "e2m1", c, rhs_k_pack=along_k)
+
+    a = rng.integers(-4, 4, (4, 64)).astype(ml_dtypes.float8_e4m3fn)
+    b, scales = rng.integers(0, 16, (64, 6), "B"), rng.integers(125, 130, (10, 2), "B")
+    packed = b[::2] | b[1::2] << 4 if along_k else b[:, ::2] | b[:, 1::2] << 4
+    c, factors = np.ones((4, 6), "f"), 2.0 ** (scales.repeat(32, 1) - 127.0)
+    run(kernel, a.view("B"), scales[:4], packed, scales[4:], c)
+    b = b.view(ml_dtypes.float4_e2m1fn).astype("f")
+    assert_array_equal(c, (a.astype("f") * factors[:4]) @ (b * factors[4:].T) + 1)
+
+
+def test_functions_of_lanes_can_branch(run):
+    def grade(x, limit):
+        if x < 0:
+            return 0, -1.0
+        steps = 1
+        for _ in range(3):
+            if x > limit:
+                x, steps = x / 2, steps + 1
+        return steps, x
+
+    def greater(a, b):
+        if a > b:
+            return a
+        return b
+
+    @tilec.kernel
+    def kernel(x, steps, rest, most):
+        steps, rest = tl.map_elementwise(grade, x, 2)
+        most = tl.reduce(x, 1, greater)
+
+    steps, rest, most = np.zeros(X.shape, "i"), np.zeros_like(X), np.zeros(3, "f")
+    run(kernel, X, steps, rest, most)
+    assert [*zip(steps.flat, rest.flat, strict=True)] == [grade(x, 2) for x in X.flat]
+    assert_array_equal(most, X.max(1))
+
+
+MISTAKES = {
+    "tl.map_elementwise(lambda a: tl.store(x, a), x)": "cannot write, assert or print",
+    "tl.map_elementwise(lambda a, b: a, x, pack=2)": "2 values for each result, found 1",
+    "tl.map_elementwise(abs, x, pack=0)": "from 1 up",
+    "tl.philox(0, x, x, x, x)": "32 or 64 bits, found float32",
+    "tl.rand4x(0, x)": "offsets that are integers",
+    "tl.dot_scaled(x, None, 'e3m4', x.T, None, 'bf16')": "a format among",
+    "tl.dot_scaled(x, None, 'bf16', x.T, None, 'bf16')": "expected bfloat16 or its bits",
+    "tl.dot_scaled(tl.bfloat16(x), x[0], 'bf16', x.T, None, 'bf16')": "scales of rank 2",
+}
+
+
+@pytest.mark.parametrize("text", MISTAKES)
+def test_mistakes(text):
+    with pytest.raises(tilec.Error, match=rf":1:\d+: error: .*{MISTAKES[text]}"):
+        compute(lambda kernel, *args: kernel(*args), text, X, X.copy())

@@ -137,7 +137,8 @@ def resolve(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     module = str(getattr(function, "__module__", None))
     if module.partition(".")[0] == "triton":
         language = importlib.import_module("tilec.language")
-        return getattr(language.libdevice if "libdevice" in module else language, function.__name__)
+        home = language.extra.cuda if ".extra." in module else language
+        return getattr(language.libdevice if "libdevice" in module else home, function.__name__)
     if isinstance(function, types.FunctionType):
         is_own = module.partition(".")[0] not in _LIBRARIES and source.find_tree(function)
         return Helper.of(function) if is_own else function

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -102,13 +103,20 @@ def _give_up(state: State, slot: Slot, reason: str, remedy: Remedy) -> Unknowabl
 
 
 def branch(condition: Value, bodies: Sequence[Callable[[], object]], remedy: Remedy = None) -> None:
-    """Runs the first of two bodies where `condition` is true, and else the second."""
+    """Runs the first of two bodies where `condition` is true, and else the second.
+
+    In a function of lanes both run, and each lane selects its results.
+    """
     trace, before = current(), State()
-    op = trace.op("tile.if {} { } else { }", condition.ir)
+    op = None if trace.is_lanewise else trace.op("tile.if {} { } else { }", condition.ir)
+
+    def inside(path: int) -> contextlib.AbstractContextManager[None]:
+        return trace.inside(op.blocks[path]) if op else contextlib.nullcontext()
+
     ends = []
-    for block, body in zip(op.blocks, bodies, strict=True):
+    for path, body in enumerate(bodies):
         before.restore()
-        with trace.inside(block):
+        with inside(path):
             body()
         ends.append(before.again())
 
@@ -132,17 +140,21 @@ def branch(condition: Value, bodies: Sequence[Callable[[], object]], remedy: Rem
             changes[slot] = _give_up(before, slot, reason, remedy)
 
     yields = []
-    for block, end in zip(op.blocks, ends, strict=True):
+    for path, end in enumerate(ends):
         end.restore()
-        with trace.inside(block):
+        with inside(path):
             yields.append(
                 [x for s, m in merges.items() for x in m.lower(end.slots.get(s, _MISSING))]
             )
-    if yields[0]:
+    results = []
+    if op is None:
+        pairs = zip(*(map(Value.of, handles) for handles in yields), strict=True)
+        results = [arithmetic.select(condition, *pair).ir for pair in pairs]
+    elif yields[0]:
         op = op.with_results([handle.type for handle in yields[0]])
         for block, handles in zip(op.blocks, yields, strict=True):
             trace.end(block, "tile.yield {}", handles)
-    results = op.results
+        results = op.results
     before.restore({**changes, **{slot: merge.lift(results) for slot, merge in merges.items()}})
 
 

@@ -21,6 +21,7 @@ def check(condition: Any, message: str, mask: Any = None) -> None:
         raise Error(f"assertion failed: {message}")
     value = arithmetic.cast(holds, _dtypes.int1)
     masking, masks = mask_syntax(mask, value.extents, value.valid)
+    current().allow_effect()
     trace.op("tile.assert {}, {}" + masking, value.ir, message, *masks)
 
 
@@ -30,4 +31,5 @@ def show(text: str, things: list[Any]) -> None:
     masking, masks = mask_syntax(None, extents, values.lanewise_valid(given, extents))
     shown: list[Value] = [values.spread(x, extents) if x.extents else x for x in given]
     holes = [[value.ir for value in shown]] if shown else []
+    current().allow_effect()
     current().op("tile.print {}" + " values({})" * len(holes) + masking, text, *holes, *masks)

@@ -223,7 +223,7 @@ class Expressions:
 
     @staticmethod
     def _is_lanewise(condition: Value, *nodes: ast.expr) -> bool:
-        return bool(condition.extents) or current().is_in_combiner or _has_no_effect(*nodes)
+        return bool(condition.extents) or current().is_lanewise or _has_no_effect(*nodes)
 
     def _ifexp(self, node: ast.IfExp) -> Any:
         condition = arithmetic.truth(self.evaluate(node.test))

@@ -214,7 +214,10 @@ class Statements(expressions.Expressions):
 
     def _if(self, node: ast.If, rest: Sequence[ast.stmt] = (), exits: int | None = None) -> None:
         """`rest` follows a body that ends in an exit, so it belongs with the `else`."""
-        condition = self._condition(node.test)
+        if current().is_lanewise:
+            condition = self.at(node.test, arithmetic.truth, self.evaluate(node.test))
+        else:
+            condition = self._condition(node.test)
         bodies = [
             functools.partial(self._block, body, exits)
             for body in (node.body, [*node.orelse, *rest])
@@ -224,7 +227,11 @@ class Statements(expressions.Expressions):
             bodies[not condition]()
             return
         tests = condition.conditions
-        is_known = tests is not None and all(map(trace.sizes.is_of_launch, tests))
+        is_known = (
+            tests is not None
+            and not condition.extents
+            and all(map(trace.sizes.is_of_launch, tests))
+        )
         remedy = functools.partial(_decide, node, True) if is_known else None
         try:
             control.branch(condition, bodies, remedy)

@@ -63,7 +63,8 @@ class Trace:
         self.symbols: dict[Expr, Expr] = {}
         self.watches: dict[tuple[int, str], tuple[object, str, object]] = {}
         self.num_ops = 0
-        self.is_in_combiner = False
+        # In a function of lanes, such as a combiner, whose branches become selects.
+        self.is_lanewise = False
         # Loads that may be used again: nothing was stored since, and no region began or ended.
         self.memo: dict[object, Any] = {}
         self._facts: dict[Expr, None] = {}
@@ -86,8 +87,21 @@ class Trace:
 
     def effect(self, syntax: str, *holes: object) -> _core.Operation:
         """An op after which memory may differ."""
+        self.allow_effect()
         self.memo = {}
         return self.op(syntax, *holes)
+
+    def allow_effect(self) -> None:
+        if self.is_lanewise:
+            raise Error("a function that is applied to lanes cannot write, assert or print")
+
+    @contextlib.contextmanager
+    def lanewise(self) -> Iterator[None]:
+        outer, self.is_lanewise = self.is_lanewise, True
+        try:
+            yield
+        finally:
+            self.is_lanewise = outer
 
     @property
     def is_outside_regions(self) -> bool:

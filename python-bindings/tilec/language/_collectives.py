@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ __all__ = [
     "argmin",
     "argsort",
     "associative_scan",
+    "bitonic_merge",
     "bucketize",
     "cumprod",
     "cumsum",
@@ -34,6 +36,7 @@ __all__ = [
     "moments",
     "prod",
     "reduce",
+    "reduce_or",
     "softmax",
     "sort",
     "sum",
@@ -87,6 +90,10 @@ def prod(input: Any, axis: Axes = None, keep_dims: bool = False, dtype: Any = No
 
 def xor_sum(input: Any, axis: Axes = None, keep_dims: bool = False) -> Value:
     return _reduce("xor", input, axis, keep_dims)
+
+
+def reduce_or(input: Any, axis: Axes, keep_dims: bool = False) -> Any:
+    return reduce(input, axis, operator.or_, keep_dims)
 
 
 def any(input: Any, axis: Axes = None, keep_dims: bool = False) -> Value:
@@ -187,12 +194,10 @@ class _Combination:
         region = f" with ({', '.join(names)}) {{ tile.yield {', '.join(names[:width])} }}"
         op = trace.op(head + region, [tile.ir for tile in self.tiles], *holes)
         (block,) = op.blocks
-        was_in_combiner, trace.is_in_combiner = trace.is_in_combiner, True
-        with trace.inside(block):
+        with trace.inside(block), trace.lanewise():
             lanes = [Value.of(argument) for argument in block.arguments]
             combined = self._apply(lanes[:width], lanes[width:])
             handles = [tile.dtype(x).ir for tile, x in zip(self.tiles, combined, strict=True)]
-        trace.is_in_combiner = was_in_combiner
         trace.end(block, "tile.yield {}", handles)
         results = tuple(Value.of(result, valid) for result in op.results[: self._count])
         return results if self._is_tuple else results[0]
@@ -264,6 +269,9 @@ def _sort(x: Any, dim: int | None, descending: Any, wants_positions: bool) -> Va
 
 def sort(x: Any, dim: int | None = None, descending: Any = False) -> Value:
     return _sort(x, dim, descending, wants_positions=False)
+
+
+bitonic_merge = sort
 
 
 def argsort(x: Any, dim: int | None = None, descending: Any = False) -> Value:

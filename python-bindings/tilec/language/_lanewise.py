@@ -9,7 +9,7 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error
-from tilec._frontend import arithmetic, pointers, values
+from tilec._frontend import arithmetic, calls, pointers, values
 from tilec._frontend.arithmetic import apply
 from tilec._frontend.trace import current
 from tilec._frontend.values import Operand, Value
@@ -23,14 +23,13 @@ __all__ = [
     "clamp",
     "logical_and",
     "logical_or",
+    "map_elementwise",
     "maximum",
     "minimum",
     "mul",
     "next_power_of_2",
-    "rand",
-    "randint",
-    "randn",
     "sub",
+    "swizzle2d",
     "truncdiv",
     "umulhi",
     "where",
@@ -151,21 +150,28 @@ def logical_or(x: Any, y: Any) -> Any:
     return arithmetic.truth(x) | arithmetic.truth(y)
 
 
-def _random(distribution: str, seed: Any, offset: Any, n_rounds: int) -> Value:
-    if n_rounds != 10:
-        raise Error("Philox has 10 rounds here")
-    key, counter = values.to_value(seed), values.to_value(offset)
-    handle = current().emit(f"tile.random {distribution} {{}}, {{}}", key.ir, counter.ir)
-    return Value.of(handle, counter.valid)
+def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> tuple[Any, Any]:
+    """Renumbers a row-major matrix so that each group of `size_g` rows is column-major."""
+    top, place = i // size_g * size_g, i % size_g * size_j + j
+    rows = minimum(size_i - top, size_g)
+    return top + place % rows, place // rows
 
 
-def rand(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("uniform", seed, offset, n_rounds)
+def map_elementwise(scalar_fn: Any, *args: Any, pack: int = 1) -> Any:
+    """Applies a function of numbers to each lane. Both paths of its `if` statements are computed.
 
-
-def randn(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("normal", seed, offset, n_rounds)
-
-
-def randint(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("bits", seed, offset, n_rounds)
+    It takes `pack` lanes of each argument, and gives as many of each result. Which lanes is
+    unspecified; here they are copies of one.
+    """
+    if not isinstance(pack, int) or pack < 1:
+        raise Error(f"expected a `pack` from 1 up, found {pack!r}")
+    given = [values.to_value(x) for x in args]
+    extents = values.common_extents(*(x.extents for x in given))
+    with current().lanewise():
+        found = calls.call(scalar_fn, *(x for x in given for _ in range(pack)))
+    found = found if isinstance(found, tuple | list) else [found]
+    if len(found) % pack:
+        raise Error(f"expected {pack} values for each result, found {len(found)} in all")
+    valid = values.lanewise_valid(given, extents)
+    results = [values.spread(values.to_value(x), extents).with_valid(valid) for x in found[::pack]]
+    return results[0] if len(results) == 1 else tuple(results)

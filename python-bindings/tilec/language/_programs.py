@@ -1,4 +1,4 @@
-"""Programs and threads, loops, checks, and inline assembly."""
+"""Programs and threads, loops and checks."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error, Expr
-from tilec._frontend import effects, values
+from tilec._frontend import effects
 from tilec._frontend.loops import Range, TaskMapping
-from tilec._frontend.pointers import Pointer
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
 from tilec._steps import wrap_axis
 
 __all__ = [
-    "asm",
     "assume",
     "barrier",
+    "condition",
+    "const",
     "constexpr",
     "debug_barrier",
     "device_assert",
@@ -43,6 +43,10 @@ __all__ = [
 def constexpr(value: Any) -> Any:
     """As a parameter's annotation: the kernel is compiled for each value that it is given."""
     return value
+
+
+class const:
+    """Triton's annotation for a parameter that is only read. The compiler finds that by itself."""
 
 
 def _builtin(name: str, axis: int) -> Value:
@@ -71,6 +75,10 @@ def range(
     step: Any = None,
     num_stages: int | None = None,
     loop_unroll_factor: int | None = None,
+    disallow_acc_multi_buffer: bool = False,
+    flatten: bool = False,
+    warp_specialize: bool = False,
+    disable_licm: bool = False,
     *,
     hint: str = ".",
 ) -> Range:
@@ -78,6 +86,11 @@ def range(
     start, stop = (0, arg1) if arg2 is None else (arg1, arg2)
     hint = f"u{int(loop_unroll_factor)}" if loop_unroll_factor else hint
     return Range(start, stop, 1 if step is None else step, hint)
+
+
+def condition(arg1: Any, disable_licm: bool = False) -> Any:
+    """Triton's wrapper for the condition of a `while`."""
+    return arg1
 
 
 def static_range(arg1: Any, arg2: Any = None, step: Any = None) -> Iterator[int]:
@@ -104,35 +117,6 @@ def debug_barrier() -> None:
     """As `barrier`. At block level the compiler places them, so there it does nothing."""
     if current().level == "thread":
         barrier()
-
-
-def asm(
-    template: str,
-    *inputs: Any,
-    outputs: Any = (),
-    inouts: Sequence[Any] = (),
-    constraints: str | None = None,
-    volatile: bool = False,
-    memory: bool = False,
-) -> Any:
-    """Inline PTX, in a thread-level kernel. `outputs` is a type, or a sequence of them.
-
-    `%0`, `%1`, ... are the outputs, the in-outs and the inputs. Gives the first two.
-    """
-    is_one = not isinstance(outputs, tuple | list)
-    types = [_dtypes.dtype(dtype).ir for dtype in ([outputs] if is_one else outputs)]
-    ins, both = (
-        [x.address() if isinstance(x, Pointer) else values.to_value(x).ir for x in operands]
-        for operands in (inputs, inouts)
-    )
-    types += [operand.type for operand in both]
-    clauses = {" inouts({})": both, " ins({})": ins, " constraints {}": constraints}
-    syntax = "".join(text for text, hole in clauses.items() if hole)
-    syntax += " volatile" * volatile + " memory" * memory + " : {}" * bool(types)
-    holes = [hole for hole in (*clauses.values(), types) if hole]
-    op = current().effect("tile.asm {}" + syntax, template, *holes)
-    results = tuple(map(Value.of, op.results))
-    return results[0] if is_one and not inouts else results
 
 
 def launch(
