@@ -85,7 +85,11 @@ def make(
             f"the arrangement gives {len(arranged)} tensors, but '{application.__name__}' takes "
             f"{len(annotations)}"
         )
-    stated = {k: x for k, x in application.__annotations__.items() if _is_constexpr(x)}
+    stated = {
+        name: x
+        for name, x in application.__annotations__.items()
+        if _is_constexpr(x) or isinstance(x, PointerType)
+    }
     defined = _define(
         application,
         {**stated, **annotations},

@@ -10,9 +10,9 @@ from typing import Any
 from tilec import _core
 
 __all__ = [
-    "bfloat16", "dtype", "float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e4m3",
-    "float8_e4m3b11fnuz", "float8_e8m0fnu", "float8e4nv", "float8e5", "float16", "float32",
-    "float64", "index", "int1", "int8", "int16", "int32", "int64", "int128", "tfloat32",
+    "bfloat16", "block_type", "dtype", "float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn",
+    "float8_e4m3", "float8_e4m3b11fnuz", "float8_e8m0fnu", "float8e4nv", "float8e5", "float16",
+    "float32", "float64", "index", "int1", "int8", "int16", "int32", "int64", "int128", "tfloat32",
     "uint8", "uint16", "uint32", "uint64", "uint128",
 ]  # fmt: skip
 
@@ -29,7 +29,7 @@ class DType:
     def __init__(self, name: str, ir_name: str, bits: int, *aliases: str) -> None:
         self.name = name
         self.ir_name = ir_name
-        self.primitive_bitwidth = bits
+        self.primitive_bitwidth = self.int_bitwidth = bits
         for key in (name, ir_name, *aliases):
             _BY_NAME[key] = self
 
@@ -90,6 +90,8 @@ class DType:
 
     def is_ptr(self) -> bool:
         return False
+
+    is_block = is_ptr
 
     @property
     def scalar(self) -> DType:
@@ -205,6 +207,21 @@ class PointerType:
     def stored(self) -> DType:
         """What the memory holds: for a pointer to pointers, addresses."""
         return self.element_ty if isinstance(self.element_ty, DType) else uint64
+
+
+@dataclasses.dataclass(frozen=True)
+class block_type:
+    """The `type` of a tile."""
+
+    element_ty: DType
+    shape: Any
+
+    @property
+    def scalar(self) -> DType:
+        return self.element_ty
+
+    def is_block(self) -> bool:
+        return True
 
 
 def any_type(like: Any) -> DType | PointerType:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 import re
 from collections.abc import Callable, Iterable
@@ -78,6 +79,11 @@ class Symbol:
     __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, True)
     __mod__, __rmod__ = _operator(operator.mod), _operator(operator.mod, True)
     __floordiv__, __rfloordiv__ = _operator(operator.floordiv), _operator(operator.floordiv, True)
+
+    def __pow__(self, exponent: int) -> Size:
+        if not isinstance(exponent, int) or exponent < 0:
+            raise ValueError(f"expected an exponent that is an integer from 0 up, not {exponent!r}")
+        return math.prod([self] * exponent)
 
     def __neg__(self) -> Size:
         return to_size(-self.expr, [self])

@@ -1,5 +1,7 @@
 """The functions of tilec.language, against NumPy."""
 
+import math
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -11,7 +13,8 @@ import tilec.language as tl
 
 def compute(run, text, expected, *inputs):
     names = ", ".join("xy"[: len(inputs)])
-    kernel = tilec.kernel(tilec.from_source(f"def f({names}, out): out = {text}", {"tl": tl}))
+    scope = {"tl": tl, "math": math}
+    kernel = tilec.kernel(tilec.from_source(f"def f({names}, out): out = {text}", scope))
     out = np.zeros_like(expected)
     run(kernel, *inputs, out)
     return out
@@ -55,6 +58,11 @@ TILES = {
         [[0, 0, 1, 1], [2, 2, 3, 3], [0, 1, 2, 3]]
     ),
     "tl.extra.cuda.libdevice.fdim(x, 2)": np.maximum(X - 2, 0),
+    "(-x).view(2, 6).to(x.type.scalar)": -X.reshape(2, 6),
+    "divmod(x, 4)[0] + divmod(7, x)[1]": X // 4 + 7 % X,
+    "math.log(x * x + 1, 3) + tl.asinh(x=x * x)": np.log(X * X + 1) / np.log(3) + np.arcsinh(X * X),
+    "tl.load((x.data_ptr() + x.offsets()).trans().expand_dims(0))": X.T[None],
+    "tl.load(tl.broadcast_to(x.data_ptr() + 2, 2, 3))": np.full((2, 3), X[0, 2]),
     "tl.load(x, x > 0, other=7)": np.where(X > 0, X, 7),
     "tl.libdevice.ldexp(x, 3) + tl.libdevice.round(x / 2)": 8 * X
     + np.trunc(X / 2 + np.sign(X) / 2),
@@ -296,6 +304,7 @@ MISTAKES = {
     "tl.map_elementwise(lambda a, b: a, x, pack=2)": "2 values for each result, found 1",
     "tl.map_elementwise(abs, x, pack=0)": "from 1 up",
     "tl.philox(0, x, x, x, x)": "32 or 64 bits, found float32",
+    "tl.exp(x, x)": "takes 1 positional argument",
     "tl.rand4x(0, x)": "offsets that are integers",
     "tl.dot_scaled(x, None, 'e3m4', x.T, None, 'bf16')": "a format among",
     "tl.dot_scaled(x, None, 'bf16', x.T, None, 'bf16')": "expected bfloat16 or its bits",

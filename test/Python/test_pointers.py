@@ -48,6 +48,16 @@ def test_a_pointer_parameter_can_be_left_out_of_ir():
     assert "ld.global.v4" in increment.ptx(count=1024)
 
 
+def test_an_application_takes_a_pointer(run):
+    def application(x, table: FLOATS):
+        x = tl.load(table + tl.int32(x))
+
+    x = np.array([2, 0, 1, 2, 1], "f")
+    kernel = tilec.make(lambda x: x.tile((4,)), application, [tilec.Tensor(1)])
+    run(kernel, x, np.array([7, 8, 9], "f"))
+    assert x.tolist() == [9, 7, 8, 9, 8]
+
+
 def test_a_host_function_passes_views_and_pointers(run):
     @tilec.host
     def twice(x, y: ALIGNED):

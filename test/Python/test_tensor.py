@@ -119,3 +119,10 @@ def test_picture_shows_each_lane_and_keeps_text_as_text(tmp_path):
     nodes = list(ET.parse(tmp_path / "x.svg").iter())
     assert [n.text for n in nodes if n.tag.endswith("text")] == [*"01234", None]
     assert [n.get("fill") for n in nodes if n.tag.endswith("rect")] == [color] * 5 + ["none"]
+
+
+def test_a_symbol_has_powers():
+    side = tilec.Symbol("side", constexpr=True)
+    assert Tensor(shape=(side**2,)).eval({side: 2}).tolist() == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="an integer from 0 up"):
+        side**-1

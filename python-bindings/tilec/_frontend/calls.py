@@ -7,6 +7,7 @@ import builtins
 import functools
 import importlib
 import inspect
+import math
 import sys
 import types
 from collections.abc import Callable
@@ -90,6 +91,8 @@ def _on_run_time_values(function: Any) -> Any:
     """What a function of Python's own means for them."""
     language = importlib.import_module("tilec.language")
     name = getattr(function, "__name__", "")
+    if function is math.log:
+        return lambda x, base=None: language.log(x) if base is None else _log(x) / _log(base)
     if getattr(function, "__module__", None) == "math":
         return getattr(language.libdevice, _C_NAMES.get(name, name), function)
     if getattr(builtins, name, None) is not function:
@@ -107,6 +110,10 @@ def _on_run_time_values(function: Any) -> Any:
         "int": _to_integer,
     }
     return replacements.get(name, function)
+
+
+def _log(x: Any) -> Any:
+    return call(math.log, x)
 
 
 def _fold(function: Callable[[Any, Any], Any], *args: Any) -> Any:

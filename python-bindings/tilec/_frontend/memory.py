@@ -224,7 +224,7 @@ class View(Reference):
         if extents and other is None and not self.buffer.has_fill:
             valid = trace.builder.drop_proven(self.buffer.locate(view)[1], extents)
         value = Value.of(handle, tuple(valid))
-        value.view, value.is_zero_outside = self, True
+        value.loaded_from, value.is_zero_outside = self, True
         if not holes:
             trace.memo[view] = value
         return value

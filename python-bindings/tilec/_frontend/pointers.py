@@ -105,7 +105,14 @@ class Pointer:
     __hash__ = object.__hash__
 
     def __getitem__(self, key: object) -> Pointer:
-        return dataclasses.replace(self, offset=values.to_value(self.offset)[key])
+        return self.map_lanes(operator.getitem, key)
+
+    def __getattr__(self, name: str) -> Any:
+        return values.get_method(self, name)
+
+    def map_lanes(self, move: Callable[..., Any], *args: Any, **keywords: Any) -> Pointer:
+        """Applies a function that only moves lanes."""
+        return dataclasses.replace(self, offset=move(_index(self.offset), *args, **keywords))
 
     def _distance(self) -> Any:
         """In bytes, from the start of the buffer."""

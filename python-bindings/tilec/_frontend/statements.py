@@ -191,7 +191,7 @@ class Statements(expressions.Expressions):
             return (lambda: part), part.store
 
         def write(value: Any) -> None:
-            if isinstance(owner, Value) and owner.view is not None:
+            if isinstance(owner, Value) and owner.loaded_from is not None:
                 raise Error(
                     "this variable holds what was loaded, so assigning to it stores nothing; "
                     "index the parameter itself, or copy the tile with `+`"

@@ -27,6 +27,12 @@ def _language() -> Any:
     return importlib.import_module("tilec.language")
 
 
+def get_method(owner: object, name: str) -> Any:
+    if name.startswith("_") or name not in _language().__all__:
+        raise AttributeError(f"a tile has no attribute '{name}'")
+    return functools.partial(getattr(_language(), name), owner)
+
+
 def _forward(name: str, is_reversed: bool = False) -> Any:
     def method(self: Operand, *others: object) -> Any:
         function = getattr(_language(), name)
@@ -74,9 +80,17 @@ class Operand:
         return self.shape if dim is None else self.shape[dim]
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in _language().__all__:
-            raise AttributeError(f"a tile has no attribute '{name}'")
-        return functools.partial(getattr(_language(), name), self)
+        return get_method(self, name)
+
+    @property
+    def type(self) -> Any:
+        return _dtypes.block_type(self.dtype, self.shape) if self.extents else self.dtype
+
+    def __divmod__(self, other: object) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: object) -> tuple[Any, Any]:
+        return other // self, other % self
 
     def to(self, *args: Any, **options: Any) -> Any:
         return _language().cast(self, *args, **options)
@@ -103,7 +117,7 @@ class Operand:
 
     def __pos__(self) -> Value:
         tile = copy.copy(self.load())
-        tile.view = None
+        tile.loaded_from = None
         return tile
 
     def __bool__(self) -> bool:
@@ -151,8 +165,7 @@ class Value(Operand):
         self.valid = valid if self._extents else ()
         # For a Python float of the launch, the same number as an f64.
         self.wide: _core.Value | None = None
-        # The view that it was loaded from.
-        self.view: Any = None
+        self.loaded_from: Any = None
         # Whether its lanes of overhang are known to hold 0.
         self.is_zero_outside = False
 
@@ -185,8 +198,8 @@ class Value(Operand):
         return Value(self.dtype, self.extents, **forms, valid=valid)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("offsets", "source") and self.view is not None:
-            return getattr(self.view, name)
+        if name in ("offsets", "source") and self.loaded_from is not None:
+            return getattr(self.loaded_from, name)
         return super().__getattr__(name)
 
     def __getitem__(self, key: object) -> Any:

@@ -45,6 +45,7 @@ __all__ = [
 ]
 
 Axes = int | Sequence[int] | None
+_PRECISIONS = "ieee", "tf32", "tf32x3", "bf16x3", "bf16x6"
 
 
 def _tile(input: Any) -> Value:
@@ -318,8 +319,8 @@ def dot(
     out_dtype: Any = None,
 ) -> Value:
     """The matrix product, over any leading axes. An f32 product is f32 unless "tf32" is asked."""
-    if input_precision not in (None, "ieee", "tf32", "tf32x3"):
-        raise Error(f"expected 'ieee', 'tf32' or 'tf32x3', found {input_precision!r}")
+    if input_precision not in (None, *_PRECISIONS):
+        raise Error(f"expected a precision among {_PRECISIONS}, found {input_precision!r}")
     a, b = _tile(input), _tile(other)
     if a.ndim < 2 or a.ndim != b.ndim:
         raise Error(f"expected two tiles of one rank from 2 up, found {a} and {b}")

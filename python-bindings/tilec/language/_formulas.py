@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,7 +23,8 @@ def in_double(formula: Callable[..., Any]) -> Callable[..., Any]:
     """Computes in f64, which leaves a narrower result all but correctly rounded."""
 
     @functools.wraps(formula)
-    def function(*operands: Any) -> Any:
+    def function(*args: Any, **keywords: Any) -> Any:
+        operands = inspect.signature(formula).bind(*args, **keywords).args
         return float_type(*operands)(formula(*map(_dtypes.float64, operands)))
 
     return function

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from tilec import _dtypes
 from tilec._core import Error, Expr
 from tilec._frontend import arithmetic, overhang, values
+from tilec._frontend.pointers import Pointer
 from tilec._frontend.sizes import ONE, ZERO
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
@@ -36,10 +38,22 @@ __all__ = [
     "zeros_like",
 ]
 
+Result = TypeVar("Result")
+
 
 def _listed(items: Sequence[Any]) -> Sequence[Any]:
     """Arguments that may come one by one, or in one sequence."""
     return items[0] if len(items) == 1 and isinstance(items[0], Sequence) else items
+
+
+def _also_on_pointers(function: Callable[..., Result]) -> Callable[..., Result]:
+    @functools.wraps(function)
+    def on_either(*args: Any, **keywords: Any) -> Any:
+        if args and isinstance(args[0], Pointer):
+            return args[0].map_lanes(function, *args[1:], **keywords)
+        return function(*args, **keywords)
+
+    return on_either
 
 
 def full(shape: Any, value: Any, dtype: Any) -> Value:
@@ -61,6 +75,7 @@ def arange(start: Any, end: Any) -> Value:
     return Value(_dtypes.index, extents, expr=first + Expr.axis(0))
 
 
+@_also_on_pointers
 def broadcast_to(input: Any, *shape: Any) -> Value:
     return values.spread(values.to_value(input), values.to_extents(shape))
 
@@ -71,6 +86,7 @@ def broadcast(input: Any, other: Any) -> tuple[Value, Value]:
     return values.spread(a, extents), values.spread(b, extents)
 
 
+@_also_on_pointers
 def expand_dims(input: Any, axis: int | Sequence[int]) -> Any:
     value, given = values.to_value(input), _listed([axis])
     rank = value.ndim + len(given)
@@ -84,6 +100,7 @@ def unsqueeze(input: Any, dim: int) -> Any:
     return expand_dims(input, dim)
 
 
+@_also_on_pointers
 def squeeze(input: Any, dim: int) -> Any:
     value = values.to_value(input)
     axis = wrap_axis(dim, value.ndim)
@@ -91,6 +108,7 @@ def squeeze(input: Any, dim: int) -> Any:
     return value[(*[slice(None)] * axis, 0)]
 
 
+@_also_on_pointers
 def permute(input: Any, *dims: Any) -> Value:
     value = values.to_value(input)
     axes = [wrap_axis(axis, value.ndim) for axis in _listed(dims)]
@@ -100,12 +118,14 @@ def permute(input: Any, *dims: Any) -> Value:
     return values.spread(value, extents, [axes.index(axis) for axis in range(value.ndim)])
 
 
+@_also_on_pointers
 def trans(input: Any, *dims: Any) -> Value:
     """As `permute`. With no axes, it swaps the last two."""
     value = values.to_value(input)
     return permute(value, *dims) if dims else permute(value, *range(value.ndim - 2), -1, -2)
 
 
+@_also_on_pointers
 def flip(x: Any, dim: int | None = None) -> Value:
     value = values.to_value(x)
     axis = wrap_axis(-1 if dim is None else dim, value.ndim)
@@ -118,6 +138,7 @@ def _count(extents: Sequence[Expr]) -> Expr:
     return extents[0] * _count(extents[1:]) if extents else ONE
 
 
+@_also_on_pointers
 def reshape(input: Any, *shape: Any, can_reorder: bool = False) -> Value:
     """The same lanes in row-major order. One size may be -1."""
     value, extents = values.to_value(input), list(values.to_extents(shape))
@@ -139,6 +160,7 @@ def reshape(input: Any, *shape: Any, can_reorder: bool = False) -> Value:
 view = reshape
 
 
+@_also_on_pointers
 def ravel(x: Any, can_reorder: bool = False) -> Value:
     value = values.to_value(x)
     return reshape(value, value.numel)

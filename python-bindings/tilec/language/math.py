@@ -27,10 +27,17 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 
-def _op(name: str, fastmath: bool = False) -> Callable[..., Any]:
-    def function(x: Any, *others: Any) -> Any:
-        return apply(name, x, *others, fastmath=fastmath)
+_BINARY = "add", "sub", "mul", "div", "rem", "maxnum", "minnum", "atan2"
 
+
+def _op(name: str, fastmath: bool = False) -> Callable[..., Any]:
+    def unary(x: Any) -> Any:
+        return apply(name, x, fastmath=fastmath)
+
+    def binary(x: Any, y: Any) -> Any:
+        return apply(name, x, y, fastmath=fastmath)
+
+    function: Callable[..., Any] = binary if name in _BINARY else unary
     function.__name__ = function.__qualname__ = name
     return function
 
@@ -42,7 +49,7 @@ log, log2, log1p = _op("log"), _op("log2"), _op("log1p")
 sin, cos, tan, tanh, atan2 = _op("sin"), _op("cos"), _op("tan"), _op("tanh"), _op("atan2")
 fmod, fmax, fmin = _op("rem"), _op("maxnum"), _op("minnum")
 rint = nearbyint = _op("round")
-add_rn, sub_rn, mul_rn = _op("add"), _op("sub"), _op("mul")
+add_rn, sub_rn, mul_rn, div_rn = _op("add"), _op("sub"), _op("mul"), _op("div")
 sqrt_rn, rsqrt_rn = sqrt, rsqrt
 fast_expf, fast_dividef = _op("exp", fastmath=True), _op("div", fastmath=True)
 fast_logf, fast_log2f, fast_sinf, fast_cosf, fast_tanf = log, log2, sin, cos, tan
@@ -53,10 +60,6 @@ def fma(x: Any, y: Any, z: Any) -> Any:
 
 
 fma_rn = fma
-
-
-def div_rn(x: Any, y: Any) -> Any:
-    return apply("div", x, y)
 
 
 def fdiv(x: Any, y: Any, ieee_rounding: bool = True) -> Any:
