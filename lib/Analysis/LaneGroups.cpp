@@ -80,7 +80,7 @@ LaneGroups::LaneGroups(KernelOp kernel) {
     } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
       join(reduce.getMask(), reduce.getInput());
     } else if (isa<ElementwiseOpInterface, IndexedOpInterface,
-                   EffectOpInterface, CastOp, BitcastOp>(op) ||
+                   EffectOpInterface, CastOp, BitcastOp, AsmOp>(op) ||
                isAccess(op)) {
       SmallVector<Value> met = getTiles(op);
       for (Value tile : met)

@@ -39,7 +39,12 @@ def by_threads(x):
     x[tl.thread_id()] = mix(x[tl.thread_id()])
 
 
-KERNELS = [by_threads]
+@tilec.jit
+def by_tiles(x: tilec.Tensor(1).tile((512,))):
+    x = mix(x) + 0 * tl.extra.cuda.smid()
+
+
+KERNELS = [by_threads, by_tiles]
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

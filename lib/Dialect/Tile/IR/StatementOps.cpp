@@ -57,6 +57,7 @@ LogicalResult AssignOp::verify() {
 static char getLetter(Type type) {
   if (isa<PointerType>(type))
     return 'l';
+  type = getElementType(type);
   if (type.isF32() || type.isF64())
     return type.isF32() ? 'f' : 'd';
   unsigned width = NumberFormat::of(type).width;
@@ -148,7 +149,17 @@ LogicalResult AsmOp::verify() {
   if (missing)
     return emitOpError() << "template names %" << *missing << ", but there are "
                          << holes.size() << " operands";
-  return verifyThreadLevel(*this);
+
+  auto tile = llvm::find_if(
+      holes, [](Value value) { return isa<TileType>(value.getType()); });
+  if (tile == holes.end())
+    return verifyThreadLevel(*this);
+  if (!getNumResults() ||
+      !llvm::all_of(getResultTypes(), llvm::IsaPred<TileType>))
+    return emitOpError("works on tiles, so it needs results that are tiles");
+  return success(llvm::all_of(holes, [&](Value value) {
+    return succeeded(verifyLanes(*this, tile->getType(), value, "an operand"));
+  }));
 }
 
 void AsmOp::getEffects(

@@ -327,14 +327,18 @@ private:
       made->setOperands(operands);
       return made;
     };
-    if (op->getNumResults() != 1 || !isa<TileType>(op->getResult(0).getType()))
+    if (!op->getNumResults() || !isa<TileType>(op->getResult(0).getType()))
       return define(op->getResults(),
                     emit(flatten(op->getOperands()))->getResults());
-    defineLanes(op->getResult(0), [&](int64_t flat) {
-      Value lane = emit(getOperandLanes(op, flat))->getResult(0);
-      lane.setType(getElementType(lane.getType()));
-      return lane;
-    });
+    SmallVector<Operation *> copies = llvm::map_to_vector(
+        llvm::seq(count(op->getResult(0).getType())),
+        [&](int64_t flat) { return emit(getOperandLanes(op, flat)); });
+    for (OpResult result : op->getResults())
+      defineLanes(result, [&](int64_t flat) {
+        Value lane = copies[flat]->getResult(result.getResultNumber());
+        lane.setType(getElementType(lane.getType()));
+        return lane;
+      });
   }
 
   Values getOperandLanes(Operation *op, int64_t flat) {

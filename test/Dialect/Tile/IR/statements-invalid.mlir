@@ -149,3 +149,19 @@ tile.kernel @k() {
   // expected-error @below {{needs a thread-level kernel}}
   tile.asm "exit;"
 }
+
+// -----
+
+tile.kernel @k() {
+  %x = tile.constant 0 : i32[4]
+  // expected-error @below {{works on tiles, so it needs results that are tiles}}
+  %0 = tile.asm "" ins(%x) : i32
+}
+
+// -----
+
+tile.kernel @k() {
+  %x = tile.constant 0 : i32[4]
+  // expected-error @below {{expected an operand of type 'i32[8]', found 'i32[4]'}}
+  %0 = tile.asm "" ins(%x) : i32[8]
+}

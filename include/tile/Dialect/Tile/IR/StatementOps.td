@@ -216,7 +216,7 @@ def Tile_AssignOp : Tile_Op<"assign"> {
 
 def Tile_AsmOp : Tile_Op<"asm", [AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "inline assembly, in a thread-level kernel";
+  let summary = "inline assembly, for each thread or each lane";
   let description = [{
     The results are the outputs, then the new values of the in-outs. In the
     template, `%0`, `%1`, ... are the results and then the inputs, and `%%` is
@@ -228,17 +228,20 @@ def Tile_AsmOp : Tile_Op<"asm", [AttrSizedOperandSegments,
     A `blackbox` has a `{}` for each result and then each input, and all else in
     it is literal. Its effects are unknown, so it is `volatile` and `memory`.
 
+    If the results are tiles, the text runs for each of their lanes, and a number
+    stands for every lane. It may also run for padding, and more than once for a
+    lane. Without tiles, the op needs a thread-level kernel.
+
     ```mlir
     %count = tile.asm "popc.b32 %0, %1;" ins(%bits) : i32
     %lane = tile.asm blackbox "mov.u32 {}, %laneid;" : i32
     ```
   }];
   let arguments = (ins StrAttr:$text,
-      Variadic<AnyTypeOf<[Tile_Number, Tile_PointerType]>>:$inouts,
-      Variadic<AnyTypeOf<[Tile_Number, Tile_PointerType]>>:$inputs,
+      Variadic<Tile_Carried>:$inouts, Variadic<Tile_Carried>:$inputs,
       OptionalAttr<StrAttr>:$constraints, UnitAttr:$isVolatile, UnitAttr:$memory,
       UnitAttr:$blackBox);
-  let results = (outs Variadic<AnyTypeOf<[Tile_Number, Tile_PointerType]>>:$results);
+  let results = (outs Variadic<Tile_Carried>:$results);
   let assemblyFormat = [{
     (`blackbox` $blackBox^)? $text (`inouts` `(` custom<Uses>($inouts, type($inouts))^ `)`)?
     (`ins` `(` custom<Uses>($inputs, type($inputs))^ `)`)?

@@ -363,6 +363,9 @@ LogicalResult vectorize(KernelOp kernel) {
   WalkResult result = kernel.getBody().walk([&](Operation *op) -> WalkResult {
     if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp>(op))
       return op->emitOpError("has a region that cannot be vectorized");
+    if (findTile(op) && isa<AsmOp>(op))
+      return op->emitOpError(
+          "is not supported on this target: a CPU cannot run PTX");
     if (findTile(op) && op->getNumResults() > 1 && !op->getNumRegions())
       return op->emitOpError("has several results, and cannot be vectorized");
     isDone &= isOnVectors(op, target);
