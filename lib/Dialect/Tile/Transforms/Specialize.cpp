@@ -106,10 +106,9 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
   int64_t bytes =
       NumberFormat::of(getElementType(argument.getType())).getBytes();
   // Rows of any length can have wide accesses, once axes are merged or staged.
-  if (Expr aligned =
-          isMultiple(getAddressSymbol(context, name), target.vectorBytes);
-      facts.getExample(aligned))
-    facts.decide(aligned);
+  Expr aligned =
+      isMultiple(getAddressSymbol(context, name), target.vectorBytes);
+  choose(aligned, -aligned - 1);
   strides[*unit] = shape[*unit];
   for (unsigned axis = *unit; isMerged[axis]; --axis)
     strides[axis - 1] =

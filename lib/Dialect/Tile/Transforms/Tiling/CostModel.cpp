@@ -189,7 +189,7 @@ private:
                          return std::get<0>(pair) < 0 &&
                                 !std::get<1>(pair).is(1);
                        });
-                 return isStatement(need.op) ||
+                 return (isStatement(need.op) && isCollective(need.op)) ||
                         (isa<ScanOp>(need.op) &&
                          !cast<ScanOp>(need.op).getCombiner());
                });

@@ -18,7 +18,7 @@ SmallVector<int64_t> numberAxes(const llvm::SmallBitVector &isFree) {
 
 bool isCollective(Operation *op) {
   bool hasTile = false;
-  if (isStatement(op))
+  if (isStatement(op) && !isLaneWiseStatement(op))
     forEachTile(op, [&](Value, TileType) { hasTile = true; });
   return hasTile || isa<ReduceOp, DotOp, ScanOp, SortOp>(op);
 }
@@ -88,6 +88,10 @@ void Demand::add(Operation *root, ArrayRef<int64_t> axes) {
     if (takes) {
       for (const Input &input : getInputs(op, need.map))
         push(input.value.getDefiningOp(), input.map);
+      if (isStatement(op))
+        for (Region &region : op->getRegions())
+          for (const Input &input : getInputs(&region.front().back(), need.map))
+            push(input.value.getDefiningOp(), input.map);
     } else if (!need.map.at.empty()) {
       push(op, getGatheredPart(op->getResult(0), need.map).map);
     }

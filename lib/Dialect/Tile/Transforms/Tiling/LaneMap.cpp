@@ -32,12 +32,42 @@ Attribute LaneMap::getKey(MLIRContext *context) const {
 bool isLaneWise(Operation *op) {
   return isa<ElementwiseOpInterface, ConstantOp, CastOp, BitcastOp, IndexOp,
              TestOp, AssertOp, PrintOp>(op) ||
-         ViewAccess::isAccess(op);
+         ViewAccess::isAccess(op) || (isa<AsmOp>(op) && isPure(op));
+}
+
+bool isLaneWiseStatement(Operation *op) {
+  if (!isStatement(op) || op->use_empty() || !isa<TileType>(getLaneType(op)) ||
+      llvm::any_of(op->getResults(), [&](Value result) {
+        return isa<TileType>(result.getType())
+                   ? getShape(result.getType()) != getShape(getLaneType(op))
+                   : !result.use_empty();
+      }))
+    return false;
+  // A carried tile must reach the next turn by the same lanes. No other op here
+  // leads from a tile to one of its shape.
+  return !op->walk([&](Operation *inner) {
+              bool isFine = isa<YieldOp, ViewOpInterface>(inner) ||
+                            (isLaneWise(inner) && inner->getNumResults() &&
+                             !isStore(inner));
+              if (auto broadcast = dyn_cast<BroadcastOp>(inner))
+                isFine = getRank(broadcast.getInput().getType()) <
+                             broadcast.getType().getRank() ||
+                         llvm::is_contained(broadcast.getResultAxes(), -1);
+              else if (isStatement(inner))
+                isFine = inner == op || isLaneWiseStatement(inner) ||
+                         llvm::none_of(inner->getResultTypes(),
+                                       llvm::IsaPred<TileType>);
+              return WalkResult(success(isFine));
+            }).wasInterrupted();
 }
 
 Type getLaneType(Operation *op) {
   if (auto effect = dyn_cast<EffectOpInterface>(op))
     return effect.getLaneType();
+  if (isStatement(op))
+    for (Type type : op->getResultTypes())
+      if (isa<TileType>(type))
+        return type;
   return (isStore(op) ? op->getOperand(0) : op->getResult(0)).getType();
 }
 
@@ -100,7 +130,7 @@ bool canTake(Operation *op, const LaneMap &map) {
                     Expr::getAxis(op->getContext(), int64_t(axis));
            });
   // To recompute an atomic would be to do it again.
-  return isa<BroadcastOp, ReduceOp, GatherOp>(op) ||
+  return isa<BroadcastOp, ReduceOp, GatherOp>(op) || isLaneWiseStatement(op) ||
          (isLaneWise(op) && (!isStore(op) || op->use_empty()));
 }
 

@@ -38,6 +38,10 @@ struct Input {
 /// Whether each lane of `op` needs only the same lane of its operands.
 bool isLaneWise(Operation *op);
 
+/// Whether `op` is a loop or a branch whose tiles are so too, and have one
+/// shape.
+bool isLaneWiseStatement(Operation *op);
+
 /// The tile whose lanes an access, an assert or a print works on.
 Type getLaneType(Operation *op);
 

@@ -264,6 +264,23 @@ SmallVector<Value> Reindexer::makeAlongAxis(Operation *op, const LaneMap &map) {
   return copy->getResults();
 }
 
+SmallVector<Value> Reindexer::makeStatement(Operation *op, const LaneMap &map) {
+  Operation *copy = builder.clone(*op);
+  SmallVector<Value> carried(copy->getResults());
+  for (Region &region : copy->getRegions()) {
+    for (Value argument : region.getArguments())
+      set(carried.emplace_back(argument), map, argument);
+    for (OpOperand &next : region.front().back().getOpOperands())
+      next.set(get(next.get(), map));
+  }
+  for (OpOperand &init : copy->getOpOperands())
+    init.set(find(init.get(), map));
+  for (Value value : carried)
+    if (isa<TileType>(value.getType()))
+      value.setType(getDataType(getElementType(value.getType()), map.shape));
+  return copy->getResults();
+}
+
 /// What a tile is gathered from comes after its op.
 Operation *Reindexer::getLast(Operation *op, ArrayRef<Input> needs) const {
   if (needs.empty() || needs[0].value.getDefiningOp() != op)
@@ -295,6 +312,8 @@ void Reindexer::make(Value value, const LaneMap &map, ArrayRef<Input> needs) {
         getTile(dot.getAcc()))};
   else if (isa<ScanOp, SortOp>(op))
     results = makeAlongAxis(op, map);
+  else if (isStatement(op))
+    results = makeStatement(op, map);
   else
     results = copyLanes(builder, op, map.shape, toIndexing(map.at), getTile)
                   ->getResults();

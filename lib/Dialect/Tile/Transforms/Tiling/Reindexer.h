@@ -60,6 +60,7 @@ private:
   Value makeGather(GatherOp op, const LaneMap &map, ArrayRef<Input> inputs);
   Value makeReduce(ReduceOp op, const LaneMap &map, ArrayRef<Input> inputs);
   SmallVector<Value> makeAlongAxis(Operation *op, const LaneMap &map);
+  SmallVector<Value> makeStatement(Operation *op, const LaneMap &map);
   /// `value`, whose axis i is `along[i]` of `map`, on all lanes of that.
   Value spread(Value value, ArrayRef<int64_t> along, const LaneMap &map);
 

@@ -208,7 +208,8 @@ void Slicer::makeSlice(Value value, const Window &window) {
         << " ops";
     hasFailed = true;
   }
-  Value result = op && !hasFailed ? sliceResult(op, window) : Value();
+  Value result =
+      op && !hasFailed ? sliceResult(cast<OpResult>(value), window) : Value();
   if (!result) {
     if (!std::exchange(hasFailed, true))
       (void)emitCannotSlice(value);
@@ -219,7 +220,8 @@ void Slicer::makeSlice(Value value, const Window &window) {
   std::move(inner.begin(), inner.end(), std::back_inserter(frames));
 }
 
-Value Slicer::sliceResult(Operation *op, const Window &window) {
+Value Slicer::sliceResult(OpResult result, const Window &window) {
+  Operation *op = result.getOwner();
   // To recompute an atomic would be to do it again.
   if (isa<EffectOpInterface>(op))
     return {};
@@ -238,7 +240,7 @@ Value Slicer::sliceResult(Operation *op, const Window &window) {
         slice(broadcast.getInput(), input), broadcast.getAlongAttr());
   }
   if (isLaneWise(op) || isa<GatherOp>(op))
-    return sliceLanes(op, window)->getResult(0);
+    return sliceLanes(op, window)->getResult(result.getResultNumber());
   return {};
 }
 
@@ -371,7 +373,8 @@ LogicalResult Slicer::rewriteStores(ArrayRef<Operation *> stores) {
 }
 
 FailureOr<Value> Slicer::rewriteCollective(Operation *op) {
-  Value result = sliceResult(op, Window(getRank(op->getResult(0).getType())));
+  Value result = sliceResult(op->getResult(0),
+                             Window(getRank(op->getResult(0).getType())));
   if (hasFailed)
     return failure();
   return result;

@@ -81,7 +81,7 @@ private:
   Value findSlice(Value value, const Window &window) const;
   Value slice(Value value, const Window &window);
   void makeSlice(Value value, const Window &window);
-  Value sliceResult(Operation *op, const Window &window);
+  Value sliceResult(OpResult result, const Window &window);
   Operation *sliceLanes(Operation *op, const Window &window);
   Value sliceReduce(ReduceOp op, const Window &window);
   Value sliceDot(DotOp op, const Window &window);

@@ -58,7 +58,8 @@ static StringRef findObstacle(Facts &facts, Operation *op, bool isNested) {
             [](Expr part) { return BuiltinSymbol::match(part).has_value(); });
       }))
     return "it asks for the number of its program";
-  if (isStatement(op) && llvm::any_of(op->getResultTypes(), [&](Type type) {
+  if (isStatement(op) && !isLaneWiseStatement(op) &&
+      llvm::any_of(op->getResultTypes(), [&](Type type) {
         return facts.decide(-product(op->getContext(), getShape(type)) +
                             target.maxTileElements) != true;
       }))
@@ -398,7 +399,7 @@ private:
       for (const Need &need : step.demand.getNeeds()) {
         SmallVector<Value> roots;
         need.op->walk([&](Operation *op) {
-          if (touchesView(op))
+          if (touchesView(op) && need.op->getParentOp() == kernel)
             roots.push_back(getRoot(getAccessedView(op)));
         });
         for (Value root : roots)
@@ -443,7 +444,7 @@ private:
   void copyInto(Step &step, Block &block) {
     llvm::SetVector<Operation *> ops;
     for (const Need &need : step.demand.getNeeds())
-      if (!isa<DeclareOp>(need.op))
+      if (!isa<DeclareOp>(need.op) && need.op->getParentOp() == kernel)
         ops.insert(need.op);
     auto sorted = ops.takeVector();
     llvm::sort(sorted, [](Operation *a, Operation *b) {
