@@ -72,6 +72,9 @@ def lanes(shape):
 class Generator:
     """`source` is the kernel, and `arguments` are Arrays and Scalars."""
 
+    PROGRAM = "program.x"
+    LARGEST_COLLECTIVE = 1024
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
@@ -79,10 +82,7 @@ class Generator:
         self.count, self.depth, self.functions = 0, 1, []
         self.values, self.blocks, self.variables, self.loops = [], [], [], []
 
-        # One program over whole tensors, or several over blocks.
-        self.is_whole = self.chance(0.25)
-        self.extents = self.make_extents()
-        self.grid = 1 if self.is_whole else self.random.randint(1, 4)
+        clauses = self.plan()
         for _ in range(self.random.randint(1, 3)):
             self.load(self.pick_shape())
         self.statements(self.random.randint(2, 12))
@@ -90,9 +90,17 @@ class Generator:
             self.store(value)
 
         parameters, body = ", ".join(self.parameters), "\n".join(self.lines)
-        clauses = f"grid [{self.grid}] where {listed(self.facts)}"
+        clauses += f" where {listed(self.facts)}"
         self.source = f"tile.kernel @generated({parameters}) {clauses} {{\n{body}\n}}\n"
         self.source += "".join(self.functions)
+
+    def plan(self):
+        """Picks the extents, and gives the kernel's clauses."""
+        # One program over whole tensors, or several over blocks.
+        self.is_whole = self.chance(0.25)
+        self.extents = self.make_extents()
+        self.grid = 1 if self.is_whole else self.random.randint(1, 4)
+        return f"grid [{self.grid}]"
 
     # Text
 
@@ -257,7 +265,7 @@ class Generator:
         return Value(self.op(f"test {listed(conditions)} : {typed('i1', shape)}"), "i1", shape)
 
     def index(self, shape):
-        leaves = [f"d{axis}" for axis in range(len(shape))] * 2 + ["program.x"]
+        leaves = [f"d{axis}" for axis in range(len(shape))] * 2 + [self.PROGRAM]
         leaves += [extent.text for extent in self.extents]
         leaves += [loop.name for loop in self.loops if loop]
         pick = self.random.choice
@@ -383,6 +391,9 @@ class Generator:
             text = f"broadcast {value.name} along {along} : {typed(value.dtype, result)}"
             self.define(text, value.dtype, result)
 
+    def schedule(self):
+        return ""
+
     def reduce(self):
         value = self.recent(lambda v: v.shape)
         if not value:
@@ -398,7 +409,8 @@ class Generator:
             if keep or axis not in axes
         )
         mask = f" mask {self.mask(value.shape).name}" if self.chance(0.2) else ""
-        result = self.op(f"reduce {kind} {value.name} over {listed(axes)}{' keep' * keep}{mask}")
+        extra = f"{' keep' * keep}{mask}{self.schedule()}"
+        result = self.op(f"reduce {kind} {value.name} over {listed(axes)}{extra}")
         dtype = "i32" if value.dtype in ("i1", "index") else value.dtype
         self.define(f"cast {result} : {dtype}", dtype, shape)
 
@@ -412,7 +424,7 @@ class Generator:
         self.define(f"dot {a.name}, {b.name}", result, (m, n))
 
     def collective(self):
-        value = self.recent(lambda v: v.shape and lanes(v.shape) <= 1024)
+        value = self.recent(lambda v: v.shape and lanes(v.shape) <= self.LARGEST_COLLECTIVE)
         if not value:
             return
         name, dtype, shape = value.name, value.dtype, value.shape
@@ -432,6 +444,7 @@ class Generator:
                 self.define(f"insert_slice {name}, {whole} at {at} step {steps}", dtype, shape)
             case 4:
                 kind = self.random.choice(["sum", "max", "minnum"])
+                name = self.exact(value).name if kind == "sum" else name
                 scanned = self.op(f"scan {kind} {name} axis {axis}{' reverse' * flag}")
                 self.define(f"cast {scanned} : f32", "f32", shape)
             case 5:
@@ -471,14 +484,14 @@ class Generator:
         name, counter = self.fresh("%t"), Value(self.fresh("%i"), "index")
         carried = Value(self.fresh("%c"), init.dtype, init.shape)
         bounds = self.random.choice(
-            ["0 to 3", "0 to 0", "5 to 0 step -2", "1 to program.x + 2", "0 to 200 step 78"]
+            ["0 to 3", "0 to 0", "5 to 0 step -2", f"1 to {self.PROGRAM} + 2", "0 to 200 step 78"]
         )
         hint = self.random.choice(["", "", "unroll", "unroll by 1", "unroll by 2", 'hint "u3"'])
         opening = f"{name} = tile.for {counter.name} = {bounds} {hint}"
         if self.chance(0.15):
             mapping = "repeat(2) * spatial(3) * repeat(2)"
             opening = (
-                f"{name} = tile.for_tasks ({counter.name}) in {mapping} worker program.x {hint}"
+                f"{name} = tile.for_tasks ({counter.name}) in {mapping} worker {self.PROGRAM} {hint}"
             )
         self.loops.append(counter)
         with self.region(f"{opening} carry({carried.name} = {init.name})", counter, carried):
@@ -500,7 +513,7 @@ class Generator:
             return
         name, left = self.fresh("%t"), Value(self.fresh("%n"), "index")
         carried = Value(self.fresh("%c"), init.dtype, init.shape)
-        go, count = self.mask(()).name, self.op("index program.x + 1")
+        go, count = self.mask(()).name, self.op(f"index {self.PROGRAM} + 1")
         bindings = (
             f"{self.fresh('%go')} = {go}, {left.name} = {count}, {carried.name} = {init.name}"
         )
@@ -548,8 +561,8 @@ class Generator:
             self.say(f"tile.assign {variable.name} = {value.name}")
         self.define(f"get {variable.name}", variable.dtype, variable.shape)
 
-    def statements(self, count):
-        weights = {
+    def weigh_statements(self):
+        return {
             self.elementwise: 6,
             self.reduce: 3,
             self.broadcast: 3,
@@ -570,5 +583,8 @@ class Generator:
             self.let: 0.3 if self.depth < 3 else 0,
             self.call: 0.4,
         }
+
+    def statements(self, count):
+        weights = self.weigh_statements()
         for statement in self.random.choices(list(weights), list(weights.values()), k=count):
             statement()

@@ -18,7 +18,10 @@ from arrays import Guarded
 from generator import Array, Generator
 from stages import STAGES
 from tile_capi import TileError, why_unavailable
+from whole_generator import WholeGenerator
 
+# From this seed on, kernels are over whole tensors and have no grid.
+FIRST_WHOLE = 1_000_000
 # What tiling says of a large tile that a statement carries, or that is overwritten in between.
 REFUSALS = ("cannot be computed in parts", "doing it in parts would change")
 
@@ -45,9 +48,13 @@ def assert_same_bits(found, expected, where):
         raise AssertionError(f"{where}{list(at)}: expected {expected[at]}, found {found[at]}")
 
 
+def generate(seed):
+    return (WholeGenerator if seed >= FIRST_WHOLE else Generator)(seed)
+
+
 def compare(seed, stages):
     """Returns whether the compiler took the program."""
-    program = Generator(seed)
+    program = generate(seed)
     expected = run(STAGES[0], program)
     for stage in stages:
         try:
@@ -83,7 +90,7 @@ def main():
     parser.add_argument("--show", action="store_true")
     options = parser.parse_args()
     if options.show:
-        print(Generator(options.first).source)
+        print(generate(options.first).source)
         return 0
     stages = [
         stage

@@ -15,11 +15,10 @@ public:
   Network(TileBuilder &builder, SortOp op, int64_t length)
       : builder(builder), op(op), axis(int64_t(op.getAxis())), length(length) {}
 
-  /// Sorts `keys`, which are neither NaN nor -0.
+  /// Sorts integers.
   Value sort(Value keys, bool descending) {
     Type type = keys.getType(), element = getElementType(type);
-    bool isFloat = isa<FloatType>(element);
-    Opcode first = isFloat ? MinNum : Min, second = isFloat ? MaxNum : Max;
+    Opcode first = Min, second = Max;
     if (descending)
       std::swap(first, second);
     SmallVector<Expr> shape(getShape(type));
@@ -27,8 +26,7 @@ public:
     Type lanes = getDataType(element, shape);
     Expr lane = builder.axis(axis);
     keys = take(keys, lane, lanes,
-                builder.constant(element,
-                                 getIdentity(descending ? Max : Min, element)));
+                builder.constant(element, getIdentity(first, element)));
     for (int64_t run = 1; run < length; run *= 2)
       for (int64_t distance = run; distance > 0; distance /= 2) {
         Expr bit = mod(floorDiv(lane, distance), 2);
@@ -68,8 +66,11 @@ public:
     builder.setInsertionPointToEnd(&branch.getThenRegion().front());
     YieldOp::create(builder, expand(builder, op).front());
     builder.setInsertionPointToEnd(&branch.getElseRegion().front());
-    YieldOp::create(builder,
-                    builder.cast(sort(keys, op.getDescending()), element));
+    Value sorted = mirror(sort(mirror(bits), op.getDescending()));
+    YieldOp::create(
+        builder,
+        builder.cast(builder.bitcast(sorted, getElementType(keys.getType())),
+                     element));
     return branch.getResult(0);
   }
 
@@ -102,9 +103,17 @@ private:
 
   Value toInteger(Value value) {
     return builder.bitcast(
-        value,
-        builder.getIntegerType(
-            NumberFormat::of(getElementType(value.getType())).width, false));
+        value, builder.getIntegerType(
+                   NumberFormat::of(getElementType(value.getType())).width));
+  }
+  /// Between the bits of floats and integers of the same order, either way.
+  Value mirror(Value bits) {
+    Type type = getElementType(bits.getType());
+    Value signs = builder.apply(
+        Shr, {bits, builder.integer(type, type.getIntOrFloatBitWidth() - 1)});
+    return builder.apply(
+        Xor, {bits, builder.apply(
+                        And, {signs, builder.apply(Not, getSignBit(bits))})});
   }
   Value getSignBit(Value bits) {
     Type element = getElementType(bits.getType());
@@ -117,20 +126,19 @@ private:
   Value getRankBits(Value input) {
     NumberFormat format = NumberFormat::of(getElementType(input.getType()));
     Type ui32 = builder.getIntegerType(32, false), f32 = builder.getF32Type();
-    if (!format.isFloat()) {
-      Value bits = builder.cast(input, ui32);
-      return format.isSigned() ? builder.apply(Xor, {bits, getSignBit(bits)})
-                               : bits;
+    if (format.isFloat()) {
+      // Adding 0 makes -0 into +0.
+      Value number = builder.apply(
+          Add, {builder.cast(input, f32), builder.constant(f32, 0.0)});
+      input = builder.apply(Select,
+                            {builder.apply(Ne, {number, number}),
+                             builder.integer(builder.getI32Type(), INT32_MAX),
+                             mirror(toInteger(number))});
     }
-    // Adding 0 makes -0 into +0.
-    Value number = builder.apply(
-        Add, {builder.cast(input, f32), builder.constant(f32, 0.0)});
-    Value bits = toInteger(number), sign = getSignBit(bits);
-    Value ordered = builder.apply(Select, {builder.apply(Ge, {bits, sign}),
-                                           builder.apply(Not, bits),
-                                           builder.apply(Or, {bits, sign})});
-    return builder.apply(Select, {builder.apply(Ne, {number, number}),
-                                  builder.integer(ui32, UINT32_MAX), ordered});
+    Value bits = builder.cast(input, ui32);
+    return format.isFloat() || format.isSigned()
+               ? builder.apply(Xor, {bits, getSignBit(bits)})
+               : bits;
   }
 
   TileBuilder &builder;

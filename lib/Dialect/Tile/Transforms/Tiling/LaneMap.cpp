@@ -50,9 +50,8 @@ bool isLaneWiseStatement(Operation *op) {
                             (isLaneWise(inner) && inner->getNumResults() &&
                              !isStore(inner));
               if (auto broadcast = dyn_cast<BroadcastOp>(inner))
-                isFine = getRank(broadcast.getInput().getType()) <
-                             broadcast.getType().getRank() ||
-                         llvm::is_contained(broadcast.getResultAxes(), -1);
+                isFine = getShape(broadcast.getInput().getType()) !=
+                         getShape(getLaneType(op));
               else if (isStatement(inner))
                 isFine = inner == op || isLaneWiseStatement(inner) ||
                          llvm::none_of(inner->getResultTypes(),

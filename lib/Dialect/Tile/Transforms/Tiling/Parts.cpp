@@ -401,13 +401,15 @@ SmallVector<Value> ScanLoop::finish(ScanOp part) {
 void ScanLoop::close() {
   DenseSet<Value> varying(placeholders.begin(), placeholders.end());
   SmallVector<Operation *> inside;
-  for (Operation &op : block.without_terminator())
-    if (llvm::any_of(op.getOperands(), [&](Value operand) {
-          return varying.contains(operand);
-        })) {
+  for (Operation &op : block.without_terminator()) {
+    bool varies = false;
+    forEachUsedValue(&op,
+                     [&](Value used) { varies |= varying.contains(used); });
+    if (varies) {
       inside.push_back(&op);
       varying.insert_range(op.getResults());
     }
+  }
   TileBuilder builder(block.getTerminator());
   builder.setLoc(inside.back()->getLoc());
   ForOp loop =
