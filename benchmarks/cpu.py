@@ -70,8 +70,11 @@ def measure(settings: Settings, workload: Workload, row: Row) -> None:
     if settings.with_compile and not cpu_vec_isa.pick_vec_isa():
         raise RuntimeError("torch.compile cannot vectorize here, so it would be no fair peer")
     trial = Trial(workload, "cpu")
-    row.peers = _compare_us({"ours": trial.launch, **trial.torch_peers(settings)})
-    row.ours_us = row.peers.pop("ours")
+    functions = {"ours": trial.launch, **trial.torch_peers(settings)}
+    if tuned := trial.tune(settings, row):
+        functions["tuned"] = tuned
+    row.peers = _compare_us(functions)
+    row.ours_us, row.tuned_us = row.peers.pop("ours"), row.peers.pop("tuned", None)
     if workload.has_floor:
         row.floor_us = trial.count_bytes() / _copied_bytes_per_us()
 

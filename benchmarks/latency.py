@@ -33,7 +33,7 @@ def _measure_compile(workload: Workload, row: Row) -> None:
 
         def compile_triton() -> None:
             os.environ["TRITON_CACHE_DIR"] = tempfile.mkdtemp(dir=caches)
-            triton_peers.bind(workload.example, *trial.inputs, trial.output).compile()
+            triton_peers.bind(workload.kernel, *trial.inputs, trial.output).compile()
 
         try:
             row.peers["triton"] = host_us(compile_triton, samples=3)
@@ -43,15 +43,15 @@ def _measure_compile(workload: Workload, row: Row) -> None:
 
 def benchmarks(settings: Settings, rng: random.Random | None) -> dict[str, Callable[[Row], None]]:
     compiled = [
-        workloads.add(1 << 24, "bf16"),
-        workloads.softmax(4096, 4096),
+        workloads.add(1 << 24, "bf16").as_example("add"),
+        workloads.softmax(4096, 4096).as_example("softmax"),
         workloads.matmul(4096, 4096, 4096),
     ]
     if rng:
         size = functools.partial(draw_size, rng, 16, 4096)
         compiled += [
-            workloads.add(size() * size(), "bf16"),
-            workloads.softmax(size(), size()),
+            workloads.add(size() * size(), "bf16").as_example("add"),
+            workloads.softmax(size(), size()).as_example("softmax"),
             workloads.matmul(size(), size(), size()),
         ]
     return {

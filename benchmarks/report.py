@@ -13,6 +13,7 @@ class Settings:
     suite: str
     seed: int | None
     with_compile: bool
+    with_tuning: bool = False
 
 
 @dataclass
@@ -24,13 +25,17 @@ class Row:
     floor_us: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     error: str | None = None
+    # The winner of `kernel.tune`, whose clauses are empty if it is the default.
+    tuned_us: float | None = None
+    tuned_clauses: dict[str, int] | None = None
 
     def fail(self, error: Exception) -> None:
         first_line = str(error).strip().partition("\n")[0]
         self.error = f"{type(error).__name__}: {first_line}"
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "error" or value}
+        optional = "error", "tuned_us", "tuned_clauses"
+        return {k: x for k, x in asdict(self).items() if k not in optional or x is not None}
 
     def over(self, baseline: float | None) -> float | None:
         return self.ours_us / baseline if self.ours_us and baseline else None
@@ -51,13 +56,22 @@ def format_table(rows: Sequence[Row]) -> str:
     columns |= {name: [row.over(row.peers.get(name)) for row in rows] for name in peers}
     columns["best peer"] = [row.over(min(row.peers.values(), default=None)) for row in rows]
 
-    table = [["microseconds", "ours", "floor", *peers, *(f"ours/{name}" for name in columns)]]
+    tuned = ["tuned"] if any(row.tuned_us for row in rows) else []
+    columns |= {name: [row.over(row.tuned_us) for row in rows] for name in tuned}
+
+    heads = ["ours", *tuned, "floor", *peers]
+    table = [["microseconds", *heads, *(f"ours/{name}" for name in columns)]]
     for row, *ratios in zip(rows, *columns.values(), strict=True):
-        times = [row.ours_us, row.floor_us, *map(row.peers.get, peers)]
+        times = [
+            row.ours_us,
+            *[row.tuned_us] * len(tuned),
+            row.floor_us,
+            *map(row.peers.get, peers),
+        ]
         name = row.workload + (" (failed)" if row.error else "")
         table.append([name, *(_cell(t, 1) for t in times), *(_cell(r, 2) for r in ratios)])
     means = [_cell(_geometric_mean(ratios), 2) for ratios in columns.values()]
-    table.append(["geometric mean", *[""] * (2 + len(peers)), *means])
+    table.append(["geometric mean", *[""] * len(heads), *means])
 
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(

@@ -1,4 +1,4 @@
-"""Times Tile's example kernels beside PyTorch and Triton on a CUDA GPU or the CPU."""
+"""Times Tile's kernels beside PyTorch and Triton on a CUDA GPU or the CPU."""
 
 from __future__ import annotations
 
@@ -59,13 +59,16 @@ def _parse_arguments() -> argparse.Namespace:
         "--only", type=re.compile, default="", metavar="REGEX", help="select workloads by name"
     )
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
+    parser.add_argument("--tune", action="store_true", help="also time the winner of kernel.tune")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the results here")
     return parser.parse_args()
 
 
 def main() -> None:
     options = _parse_arguments()
-    settings = Settings(options.suite, options.seed, with_compile=not options.no_compile)
+    settings = Settings(
+        options.suite, options.seed, with_compile=not options.no_compile, with_tuning=options.tune
+    )
     worker = Worker()
     try:
         machine, names = worker.call(_prepare, settings)
@@ -84,7 +87,8 @@ def main() -> None:
         except Exception as error:
             row = Row(name)
             row.fail(error)
-        print(row.error or f"{row.ours_us:.1f} us", file=sys.stderr, flush=True)
+        tuned = f", tuned {row.tuned_us:.1f} us {row.tuned_clauses}" if row.tuned_us else ""
+        print(row.error or f"{row.ours_us:.1f} us{tuned}", file=sys.stderr, flush=True)
         rows.append(row)
         # After every row, so that a run that is cut short leaves its results.
         if options.json:

@@ -38,8 +38,9 @@ def benchmarks(settings: Settings) -> dict[str, Benchmark]:
         return latency.benchmarks(settings, rng)
     if settings.suite == "cpu":
         found = {w.name: functools.partial(cpu.measure, settings, w) for w in workloads.cpu(rng)}
-        for w in (workloads.softmax(64, 4096, "f32"), workloads.matmul(256, 256, 256, "f32")):
-            found[f"compile {w.example}"] = functools.partial(cpu.measure_compile, w)
+        softmax = workloads.softmax(64, 4096, "f32").as_example("softmax")
+        for w in (softmax, workloads.matmul(256, 256, 256, "f32")):
+            found[f"compile {w.kernel}"] = functools.partial(cpu.measure_compile, w)
         return dict(found)
     suite = {"memory": workloads.memory, "matrix": workloads.matrix}[settings.suite]
     return {w.name: functools.partial(throughput.measure, settings, w) for w in suite(rng)}
@@ -48,6 +49,8 @@ def benchmarks(settings: Settings) -> dict[str, Benchmark]:
 def measure(settings: Settings, name: str) -> Row:
     """Reports a failure in the row, and raises only if this process cannot go on."""
     row = Row(name)
+    if settings.with_tuning:
+        os.environ["TILE_CACHE_DIR"] = ""  # It would remember an earlier run's winner.
     torch.manual_seed(settings.seed or 0)
     try:
         benchmarks(settings)[name](row)

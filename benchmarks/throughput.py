@@ -13,6 +13,7 @@ from tile_capi import Arguments, Program, example_source
 from workloads import Workload
 
 _FLUSH_BYTES = 256 << 20  # Several times any L2.
+_CHECKED_AT_ONCE = 1 << 25
 _BUDGET_US = 30_000
 _COMPILE_OPTIONS = {
     "memory": {"coordinate_descent_tuning": True},
@@ -52,17 +53,21 @@ def _copied_bytes_per_us() -> float:
 
 def _check(found: torch.Tensor, expected: torch.Tensor) -> None:
     """Allows the output's rounding, and f32 error in sums whose terms cancel."""
-    tolerance = 0
+    relative = absolute = 0.0
     if found.is_floating_point():
-        size = expected.abs()
-        tolerance = size * (torch.finfo(found.dtype).eps + 2e-5) + 1e-4 * size.mean()
-    wrong = ~((found - expected).abs() <= tolerance)  # Negated, so that NaN is wrong.
-    if wrong.any():
-        at = tuple(int(i) for i in torch.unravel_index(wrong.byte().argmax(), wrong.shape))
-        raise ValueError(
-            f"{int(wrong.sum())} of {wrong.numel()} results are wrong; at {at} expected "
-            f"{float(expected[at]):.8g}, found {float(found[at]):.8g}"
-        )
+        relative = torch.finfo(found.dtype).eps + 2e-5
+        absolute = 1e-4 * float(torch.linalg.vector_norm(expected, 1)) / expected.numel()
+    parts = (tensor.reshape(-1).split(_CHECKED_AT_ONCE) for tensor in (found, expected))
+    for number, (ours, theirs) in enumerate(zip(*parts, strict=True)):
+        # Negated, so that NaN is wrong.
+        wrong = ~((ours - theirs).abs_() <= theirs.abs() * relative + absolute)
+        if wrong.any():
+            first = wrong.byte().argmax() + number * _CHECKED_AT_ONCE
+            at = tuple(int(i) for i in torch.unravel_index(first, found.shape or (1,)))
+            raise ValueError(
+                f"{int(wrong.sum())} of {len(wrong)} results are wrong; at {at} expected "
+                f"{float(theirs[wrong][0]):.8g}, found {float(ours[wrong][0]):.8g}"
+            )
 
 
 class Trial:
@@ -72,24 +77,39 @@ class Trial:
         self.workload, self.target = workload, target
         noise = (workload.allocate(shape, target).normal_() for shape in workload.input_shapes)
         self.inputs = workload.prepare(*noise)
-        expected = workload.function(
+        self._expected = workload.function(
             *(tensor.double() if tensor.is_floating_point() else tensor for tensor in self.inputs)
         )
-        if expected.is_floating_point():
-            self.output = workload.allocate(expected.shape, target).fill_(torch.nan)
+        if self._expected.is_floating_point():
+            self.output = workload.allocate(self._expected.shape, target)
         else:
-            self.output = torch.full_like(expected, -1)
-        self.arguments = Arguments(*workload.arrange(*self.inputs, self.output))
-        self.source = example_source(workload.example, workload.type_name)
+            self.output = torch.empty_like(self._expected)
+        self._values = *self.inputs, self.output, *workload.constants
+        if isinstance(workload.kernel, str):
+            self.arguments = Arguments(*self._values)
+            self.source = example_source(workload.kernel, workload.type_name)
+            stream = torch.cuda.current_stream().cuda_stream if target == "cuda" else 0
+            self.launch = self._checked(self.load().launcher(self.arguments, stream=stream))
+        else:
+            self.launch = self._checked(functools.partial(workload.kernel, *self._values))
 
-        stream = torch.cuda.current_stream().cuda_stream if target == "cuda" else 0
-        self.launch = self.load().launcher(self.arguments, stream=stream)
-        self.launch()
-        _check(self.output, expected)
+    def _checked(self, launch: Callable[[], object]) -> Callable[[], object]:
+        self.output.fill_(torch.nan if self.output.is_floating_point() else -1)
+        launch()
+        _check(self.output, self._expected)
+        return launch
 
     def load(self) -> Program:
-        """A new program, which has compiled nothing yet."""
-        return Program(self.source, name=f"{self.workload.example}.mlir", target=self.target)
+        """A new program of the example, which has compiled nothing yet."""
+        return Program(self.source, name=f"{self.workload.kernel}.mlir", target=self.target)
+
+    def tune(self, settings: Settings, row: Row) -> Callable[[], object] | None:
+        """The launch of the kernel that tuning picks, if that is asked for and possible."""
+        if not settings.with_tuning or isinstance(self.workload.kernel, str):
+            return None
+        winner = self.workload.kernel.tune(*self._values)
+        row.tuned_clauses = winner.clauses
+        return self._checked(functools.partial(winner, *self._values))
 
     def count_bytes(self) -> int:
         return sum(tensor.nbytes for tensor in (*self.inputs, self.output))
@@ -107,6 +127,8 @@ class Trial:
 def measure(settings: Settings, workload: Workload, row: Row) -> None:
     trial = Trial(workload)
     row.ours_us = device_us(trial.launch)
+    if tuned := trial.tune(settings, row):
+        row.tuned_us = device_us(tuned)
     if workload.has_floor:
         row.floor_us = trial.count_bytes() / _copied_bytes_per_us()
     for name, function in trial.torch_peers(settings).items():

@@ -130,9 +130,8 @@ def why_unavailable(target: str) -> str | None:
 
 
 def example_source(name: str, type_name: str = "f32") -> str:
-    """The text of an example or a benchmark's kernel, with its f32 views changed to `type_name`."""
-    paths = (ROOT / folder / f"{name}.mlir" for folder in ("examples", "benchmarks/kernels"))
-    source = next(path for path in paths if path.exists()).read_text(encoding="utf-8")
+    """The text of an example, with its f32 views changed to `type_name`."""
+    source = (ROOT / "examples" / f"{name}.mlir").read_text(encoding="utf-8")
     return source.replace("view<f32[", f"view<{type_name}[")
 
 

@@ -1,4 +1,4 @@
-"""The workloads of the suites, as calls of the kernels in examples/ and benchmarks/kernels/."""
+"""The workloads of the suites, as calls of the kernels in plain_kernels.py and examples/."""
 
 from __future__ import annotations
 
@@ -12,26 +12,31 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from tile_capi import Scalar
+import plain_kernels as plain
+from plain_kernels import EPSILON
 
-EPSILON = 1e-5
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    example: str
+    # A kernel of tilec, or the name of an example, which goes through the C API.
+    kernel: Any
     type_name: str
     input_shapes: Sequence[tuple[int, ...]]
     # The computation in PyTorch: the peers as it is, and the reference on float64 inputs.
     function: Callable[..., torch.Tensor]
-    # From the inputs and the output to the kernel's arguments.
-    arrange: Callable[..., Sequence[Any]] = lambda *tensors: tensors
+    # The kernel's arguments after the inputs and the output.
+    constants: Sequence[Any] = ()
     # From random tensors of those shapes to the inputs.
     prepare: Callable[..., Sequence[torch.Tensor]] = lambda *tensors: tensors
     channels_last: bool = False
     has_floor: bool = True
+
+    def as_example(self, name: str) -> Workload:
+        """The same computation, by the block-level kernel of an example."""
+        return replace(self, kernel=name, constants=())
 
     def allocate(self, shape: Sequence[int], device: str = "cuda") -> torch.Tensor:
         layout = torch.channels_last if self.channels_last else torch.contiguous_format
@@ -43,31 +48,45 @@ def _name(kernel: str, type_name: str, *sizes: int) -> str:
     return " ".join([kernel, *[type_name] * (type_name != "bf16"), "x".join(map(str, sizes))])
 
 
-def _with_epsilon(*tensors: torch.Tensor) -> Sequence[Any]:
-    return *tensors, Scalar(EPSILON, "f32")
-
-
 def add(n: int, type_name: str = "f32") -> Workload:
-    return Workload(_name("add", type_name, n), "add", type_name, [(n,), (n,)], torch.add)
+    return Workload(_name("add", type_name, n), plain.add, type_name, [(n,), (n,)], torch.add)
 
 
 def swiglu(m: int, n: int, type_name: str = "bf16") -> Workload:
-    name = _name("swiglu", type_name, m, n)
-    return Workload(name, "swiglu", type_name, [(m, n)] * 2, lambda a, b: functional.silu(a) * b)
+    name, shapes = _name("swiglu", type_name, m, n), [(m, n)] * 2
+    return Workload(name, plain.swiglu, type_name, shapes, lambda a, b: functional.silu(a) * b)
 
 
-def softmax(m: int, n: int, type_name: str = "bf16") -> Workload:
-    name = _name("softmax", type_name, m, n)
-    return Workload(name, "softmax", type_name, [(m, n)], lambda x: x.softmax(1))
+def bias_gelu(m: int, n: int, type_name: str = "bf16") -> Workload:
+    name, shapes = _name("bias-gelu", type_name, m, n), [(m, n), (n,)]
+    return Workload(name, plain.bias_gelu, type_name, shapes, lambda x, b: functional.gelu(x + b))
 
 
-def column_softmax(m: int, n: int, type_name: str = "bf16") -> Workload:
-    return replace(
-        softmax(m, n, type_name),
-        name=_name("softmax dim0", type_name, m, n),
-        function=lambda x: x.softmax(0),
-        arrange=lambda x, y: (x.T, y.T),
-    )
+def transposed_add(m: int, n: int, type_name: str = "bf16") -> Workload:
+    name, shapes = _name("transposed add", type_name, m, n), [(m, n), (n, m)]
+    return Workload(name, plain.transposed_add, type_name, shapes, lambda a, b: a + b.T)
+
+
+def to_channels_last(*shape: int, type_name: str = "bf16") -> Workload:
+    def function(x: torch.Tensor) -> torch.Tensor:
+        return x.permute(0, 2, 3, 1).contiguous()
+
+    name = _name("nchw->nhwc", type_name, *shape)
+    return Workload(name, plain.to_channels_last, type_name, [shape], function)
+
+
+def rope(*shape: int, type_name: str = "bf16") -> Workload:
+    def function(x: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> torch.Tensor:
+        a, b = x.chunk(2, -1)
+        return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
+
+    shapes = [shape, *[(shape[1], 1, shape[3] // 2)] * 2]
+    return Workload(_name("rope", type_name, *shape), plain.rope, type_name, shapes, function)
+
+
+def softmax(m: int, n: int, type_name: str = "bf16", axis: int = 1) -> Workload:
+    name = _name("softmax" if axis else "softmax dim0", type_name, m, n)
+    return Workload(name, plain.softmax, type_name, [(m, n)], lambda x: x.softmax(axis), [axis])
 
 
 def rmsnorm(m: int, n: int, type_name: str = "bf16") -> Workload:
@@ -75,7 +94,7 @@ def rmsnorm(m: int, n: int, type_name: str = "bf16") -> Workload:
         return functional.rms_norm(x, (n,), w, EPSILON)
 
     name = _name("rmsnorm", type_name, m, n)
-    return Workload(name, "rmsnorm", type_name, [(m, n), (n,)], function, _with_epsilon)
+    return Workload(name, plain.rmsnorm, type_name, [(m, n), (n,)], function)
 
 
 def layernorm(m: int, n: int, type_name: str = "bf16") -> Workload:
@@ -83,72 +102,21 @@ def layernorm(m: int, n: int, type_name: str = "bf16") -> Workload:
         return functional.layer_norm(x, (n,), w, b, EPSILON)
 
     name = _name("layernorm", type_name, m, n)
-    return Workload(name, "layernorm", type_name, [(m, n), (n,), (n,)], function, _with_epsilon)
+    return Workload(name, plain.layernorm, type_name, [(m, n), (n,), (n,)], function)
 
 
 def groupnorm(*shape: int, groups: int = 32, type_name: str = "bf16") -> Workload:
-    """A LayerNorm with one row for each group, a weight of 1 and a bias of 0."""
-    n = math.prod(shape[1:]) // groups
-
     def function(x: torch.Tensor) -> torch.Tensor:
         return functional.group_norm(x, groups, eps=EPSILON)
 
-    def arrange(x: torch.Tensor, y: torch.Tensor) -> Sequence[Any]:
-        return _with_epsilon(x.view(-1, n), x.new_ones(n), x.new_zeros(n), y.view(-1, n))
-
     name = f"{_name('groupnorm', type_name, *shape)} g{groups}"
-    return Workload(name, "layernorm", type_name, [shape], function, arrange)
+    return Workload(name, plain.groupnorm, type_name, [shape], function, [groups])
 
 
-def maxpool(*shape: int, type_name: str = "bf16") -> Workload:
-    name = _name("maxpool3x3s2", type_name, *shape)
-    return Workload(
-        name, "maxpool", type_name, [shape], lambda x: functional.max_pool2d(x, 3, 2, 1)
-    )
-
-
-def bias_gelu(m: int, n: int, type_name: str) -> Workload:
-    name = _name("bias-gelu", type_name, m, n)
-    return Workload(
-        name, "bias_gelu", type_name, [(m, n), (n,)], lambda x, b: functional.gelu(x + b)
-    )
-
-
-def transposed_add(m: int, n: int, type_name: str) -> Workload:
-    name, shapes = _name("transposed add", type_name, m, n), [(m, n), (n, m)]
-    return Workload(
-        name, "add2d", type_name, shapes, lambda a, b: a + b.T, lambda a, b, c: (a, b.T, c)
-    )
-
-
-def to_channels_last(*shape: int, type_name: str) -> Workload:
-    return Workload(
-        _name("nchw->nhwc", type_name, *shape),
-        "channels_last",
-        type_name,
-        [shape],
-        lambda x: x.permute(0, 2, 3, 1).contiguous(),
-        lambda x, y: (x.flatten(2), y.flatten(1, 2)),
-    )
-
-
-def rope(*shape: int, type_name: str) -> Workload:
-    def function(x: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> torch.Tensor:
-        (a, b), c, s = x.chunk(2, -1), cos[:, None], sin[:, None]
-        return torch.cat([a * c - b * s, b * c + a * s], -1)
-
-    def arrange(*tensors: torch.Tensor) -> Sequence[Any]:
-        x, cos, sin, y = tensors
-        return x.unflatten(-1, (2, -1)), cos, sin, y.unflatten(-1, (2, -1))
-
-    shapes = [shape, *[(shape[1], shape[3] // 2)] * 2]
-    return Workload(_name("rope", type_name, *shape), "rope", type_name, shapes, function, arrange)
-
-
-def cross_entropy(m: int, n: int, type_name: str) -> Workload:
+def cross_entropy(m: int, n: int, type_name: str = "bf16") -> Workload:
     return Workload(
         _name("cross-entropy", type_name, m, n),
-        "cross_entropy",
+        plain.cross_entropy,
         type_name,
         [(m, n)],
         functools.partial(functional.cross_entropy, reduction="none"),
@@ -156,34 +124,39 @@ def cross_entropy(m: int, n: int, type_name: str) -> Workload:
     )
 
 
-def row_sums(m: int, n: int, type_name: str) -> Workload:
-    return Workload(
-        _name("sum rows", type_name, m, n), "row_sums", type_name, [(m, n)], lambda x: x.sum(1)
-    )
+def _sum(what: str, axes: tuple[int, ...], *shape: int, type_name: str = "bf16") -> Workload:
+    name = _name(f"sum {what}", type_name, *shape)
+    return Workload(name, plain.total, type_name, [shape], lambda x: x.sum(axes), [axes])
 
 
-def column_sums(m: int, n: int, type_name: str) -> Workload:
-    name = _name("sum dim0", type_name, m, n)
-    return Workload(
-        name, "row_sums", type_name, [(m, n)], lambda x: x.sum(0), lambda x, y: (x.T, y)
-    )
+whole_sum = functools.partial(_sum, "all", (0,), type_name="f32")
+column_sums = functools.partial(_sum, "dim0", (0,))
+channel_sums = functools.partial(_sum, "dims(0,2,3)", (0, 2, 3))
+row_sums = functools.partial(_sum, "rows", (1,))
 
 
-def channel_sums(*shape: int, type_name: str) -> Workload:
-    return Workload(
-        _name("sum dims(0,2,3)", type_name, *shape),
-        "channel_sums",
-        type_name,
-        [shape],
-        lambda x: x.sum((0, 2, 3)),
-        lambda x, y: (x.flatten(2), y),
-    )
+def argmax(m: int, n: int, type_name: str = "bf16") -> Workload:
+    name = _name("argmax", type_name, m, n)
+    return Workload(name, plain.argmax, type_name, [(m, n)], lambda x: x.argmax(1))
 
 
-def argmax(m: int, n: int, type_name: str) -> Workload:
-    return Workload(
-        _name("argmax", type_name, m, n), "argmax", type_name, [(m, n)], lambda x: x.argmax(1)
-    )
+def cumsum(m: int, n: int, axis: int = 1) -> Workload:
+    name = _name("cumsum" if axis else "cumsum dim0", "f32", m, n)
+    return Workload(name, plain.cumsum, "f32", [(m, n)], lambda x: x.cumsum(axis), [axis])
+
+
+def sort(m: int, n: int) -> Workload:
+    """It is bound by its comparisons, and so has no floor."""
+    name = _name("sort", "f32", m, n)
+    return Workload(name, plain.sort, "f32", [(m, n)], lambda x: x.sort(1)[0], has_floor=False)
+
+
+def maxpool(*shape: int, type_name: str = "bf16") -> Workload:
+    def function(x: torch.Tensor) -> torch.Tensor:
+        return functional.max_pool2d(x, 3, 2, 1)
+
+    name = _name("maxpool3x3s2", type_name, *shape)
+    return Workload(name, plain.maxpool, type_name, [shape], function)
 
 
 def matmul(m: int, n: int, k: int, type_name: str = "bf16") -> Workload:
@@ -211,40 +184,83 @@ def draw_size(rng: random.Random, low: int, high: int) -> int:
     return size - size % 16 if size > 16 and rng.random() < 0.5 else size
 
 
-def _drawn_memory(rng: random.Random, elements: int) -> Iterator[Workload]:
-    def rows() -> tuple[int, int]:
-        columns = draw_size(rng, 16, min(elements, 1 << 17))
+def _drawn_memory(rng: random.Random, elements: int, type_name: str) -> Iterator[Workload]:
+    """One of each kind, with about this many elements."""
+
+    def rows(least: int = 16, most: int = 1 << 17) -> tuple[int, int]:
+        columns = draw_size(rng, least, min(elements // 2, most))
         return elements // columns, columns
 
-    def images() -> tuple[int, int, int, int]:
-        channels, side = 32 * rng.randint(1, 4), draw_size(rng, 7, math.isqrt(elements) // 32)
+    def images(channels: int) -> tuple[int, int, int, int]:
+        side = draw_size(rng, 7, math.isqrt(elements // max(channels, 128)))
         return max(1, elements // (channels * side * side)), channels, side, side
 
     yield add(draw_size(rng, elements // 2, elements))
-    for kernel in (swiglu, softmax, column_softmax, rmsnorm, layernorm):
-        yield kernel(*rows())
-    yield groupnorm(*images())
-    yield maxpool(*images())
+    on_rows: tuple[Callable[..., Workload], ...] = (
+        swiglu,
+        bias_gelu,
+        transposed_add,
+        softmax,
+        functools.partial(softmax, axis=0),
+        rmsnorm,
+        layernorm,
+        cross_entropy,
+        column_sums,
+        argmax,
+    )
+    for kind in on_rows:
+        yield kind(*rows(), type_name=type_name)
+    yield row_sums(*rows(least=2), type_name=type_name)
+    yield to_channels_last(*images(draw_size(rng, 2, 256)), type_name=type_name)
+    for on_images in (groupnorm, channel_sums, maxpool):
+        yield on_images(*images(32 * rng.randint(1, 4)), type_name=type_name)
+    batch, heads, depth = rng.randint(1, 4), draw_size(rng, 1, 32), 16 * rng.randint(2, 16)
+    length = max(1, elements // (batch * heads * depth))
+    yield rope(batch, length, heads, depth, type_name=type_name)
+    yield whole_sum(draw_size(rng, elements // 2, elements))
+    yield cumsum(*rows(most=1 << 20))
+    yield cumsum(*rows(), axis=0)
+    yield sort(*rows(most=1024))
+
+
+def _large_and_small(
+    rng: random.Random, large: tuple[int, int], small: tuple[int, int], type_name: str
+) -> Iterator[Workload]:
+    yield from _drawn_memory(rng, draw_size(rng, *large), type_name)
+    for workload in _drawn_memory(rng, draw_size(rng, *small), type_name):
+        yield replace(workload, has_floor=False)
 
 
 def memory(rng: random.Random | None) -> Iterator[Workload]:
     yield replace(add(1 << 27), name="add f32 2^27")
     yield swiglu(8192, 14336)
+    yield bias_gelu(16384, 4099)
+    yield replace(transposed_add(8192, 8192), name="transposed add 8192^2")
+    yield to_channels_last(256, 3, 448, 448)
+    yield rope(8, 4096, 32, 128)
     yield softmax(131072, 781)
     yield softmax(32768, 4096)
     yield softmax(4096, 50257)
     yield softmax(2048, 131072)
     yield softmax(1024, 262144, "f32")
     yield replace(softmax(32, 131072), has_floor=False)  # Bound by the launch.
-    yield column_softmax(4096, 16384)
+    yield softmax(4096, 16384, axis=0)
     yield rmsnorm(32768, 5120)
     yield layernorm(131072, 768)
     yield groupnorm(32, 320, 64, 64)
+    yield cross_entropy(4096, 128256)
+    yield replace(whole_sum(1 << 27), name="sum all f32 2^27")
+    yield column_sums(65536, 2048)
+    yield channel_sums(256, 256, 28, 28)
+    yield row_sums(8388608, 17)
+    yield argmax(1024, 128256)
+    yield cumsum(8192, 8192)
+    yield cumsum(64, 1048576)
+    yield cumsum(8192, 8192, axis=0)
+    yield sort(65536, 256)
     yield maxpool(128, 64, 112, 112)
     if rng:
-        yield from _drawn_memory(rng, draw_size(rng, 1 << 25, 1 << 27))
-        for small in _drawn_memory(rng, draw_size(rng, 1 << 16, 1 << 19)):
-            yield replace(small, has_floor=False)
+        yield from _large_and_small(rng, (1 << 25, 1 << 27), (1 << 16, 1 << 19), "bf16")
 
 
 def matrix(rng: random.Random | None) -> Iterator[Workload]:
@@ -264,34 +280,6 @@ def matrix(rng: random.Random | None) -> Iterator[Workload]:
             yield conv(rng.randint(1, 16), channels, draw_size(rng, 7, 56), filters)
 
 
-def _cpu_memory(rng: random.Random, elements: int) -> Iterator[Workload]:
-    def rows(most: int = 1 << 17) -> tuple[int, int]:
-        columns = draw_size(rng, 16, min(elements, most))
-        return elements // columns, columns
-
-    def images() -> tuple[int, int, int, int]:
-        channels, side = 32 * rng.randint(1, 4), draw_size(rng, 7, math.isqrt(elements) // 16)
-        return max(1, elements // (channels * side * side)), channels, side, side
-
-    yield add(draw_size(rng, elements // 2, elements))
-    for on_rows in (
-        swiglu,
-        bias_gelu,
-        transposed_add,
-        softmax,
-        column_softmax,
-        rmsnorm,
-        layernorm,
-        cross_entropy,
-        row_sums,
-        column_sums,
-        argmax,
-    ):
-        yield on_rows(*rows(), "f32")
-    for on_images in (to_channels_last, groupnorm, channel_sums, maxpool):
-        yield on_images(*images(), type_name="f32")
-
-
 def cpu(rng: random.Random | None) -> Iterator[Workload]:
     """The memory suite in f32, with 4 to 16 times fewer elements, and matrix products."""
     yield replace(add(1 << 24), name="add f32 2^24")
@@ -303,21 +291,24 @@ def cpu(rng: random.Random | None) -> Iterator[Workload]:
     for m, n in ((16384, 781), (4096, 4096), (512, 50257), (128, 131072), (64, 262144)):
         yield softmax(m, n, "f32")
     yield replace(softmax(4, 131072, "f32"), has_floor=False)  # It fits in the cache.
-    yield column_softmax(4096, 2048, "f32")
+    yield softmax(4096, 2048, "f32", axis=0)
     yield rmsnorm(4096, 5120, "f32")
     yield layernorm(16384, 768, "f32")
     yield groupnorm(8, 320, 64, 64, type_name="f32")
     yield cross_entropy(256, 128256, "f32")
-    yield column_sums(8192, 2048, "f32")
+    yield replace(whole_sum(1 << 24), name="sum all f32 2^24")
+    yield column_sums(8192, 2048, type_name="f32")
     yield channel_sums(64, 256, 28, 28, type_name="f32")
-    yield row_sums(1048576, 17, "f32")
+    yield row_sums(1048576, 17, type_name="f32")
     yield argmax(128, 128256, "f32")
+    yield cumsum(2048, 8192)
+    yield cumsum(16, 1048576)
+    yield cumsum(2048, 8192, axis=0)
+    yield sort(8192, 256)
     yield maxpool(16, 64, 112, 112, type_name="f32")
     yield matmul(1024, 1024, 1024, "f32")
     if rng:
-        yield from _cpu_memory(rng, draw_size(rng, 1 << 23, 1 << 25))
-        for small in _cpu_memory(rng, draw_size(rng, 1 << 14, 1 << 18)):
-            yield replace(small, has_floor=False)
+        yield from _large_and_small(rng, (1 << 23, 1 << 25), (1 << 14, 1 << 18), "f32")
         for low, high in ((256, 2048), (8, 256)):
             m, n, k = (draw_size(rng, low, high) for _ in range(3))
             yield matmul(m, n, k, "f32")

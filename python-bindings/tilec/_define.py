@@ -127,7 +127,13 @@ def jit(
 def kernel(function: Function, /) -> Kernel: ...
 @overload
 def kernel(
-    *, grid: Grid = ..., threads: Counts = ..., num_warps: Counts = ..., name: str | None = ...
+    *,
+    grid: Grid = ...,
+    threads: Counts = ...,
+    elements: Counts = ...,
+    cluster: Counts = ...,
+    num_warps: Counts = ...,
+    name: str | None = ...,
 ) -> Callable[[Function], Kernel]: ...
 def kernel(
     function: Function | None = None,
@@ -135,6 +141,8 @@ def kernel(
     *,
     grid: Grid = None,
     threads: Counts = None,
+    elements: Counts = None,
+    cluster: Counts = None,
     num_warps: Counts = None,
     name: str | None = None,
 ) -> Any:
@@ -142,8 +150,11 @@ def kernel(
 
     `grid` is up to three numbers of programs, or a function of the arguments that gives them.
     With `threads`, each thread of a program runs the body; `threads=()` leaves them to a launch.
+    The compiler picks the `elements` of a tile, the thread blocks in a `cluster` and their
+    `num_warps`, unless they are stated. Of several counts the first holds, and `tune` tries all.
     """
     options: dict[str, Any] = {"grid": grid, "warps": _counts(num_warps)}
+    options.update(elements=_counts(elements), cluster=_counts(cluster))
     if threads is not None:
         options.update(level="thread", threads=_counts(threads))
     return _decorator(function, name, **options)

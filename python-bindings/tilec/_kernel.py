@@ -52,6 +52,11 @@ class Kernel(_core.Launcher):
         return Kernel(self._blueprint, interprets=True)
 
     @property
+    def clauses(self) -> dict[str, int]:
+        """Those of "elements", "cluster" and "warps" that were stated, or that `tune` chose."""
+        return self._blueprint.clauses
+
+    @property
     def __tile_function__(self) -> Function:
         """What a call from another kernel runs."""
         return self._blueprint.function
@@ -123,7 +128,7 @@ class Kernel(_core.Launcher):
         return module
 
     def tune(self, *args: Any, **keywords: Any) -> Kernel:
-        """This kernel with the meta symbols and warps that are fastest on these arguments.
+        """This kernel with the meta symbols and clauses that are fastest on these arguments.
 
         It measures on copies of what the kernel writes, and remembers the answer on disk.
         """
@@ -132,15 +137,13 @@ class Kernel(_core.Launcher):
         blueprint = dataclasses.replace(self._blueprint, chosen={})
         module, trace = Kernel(blueprint)._trace(*self._bind(args, keywords))
         devices = sorted({str(buffer.device) for buffer in trace.buffers if buffer.is_touched})
-        has_warps = blueprint.level == "block" and any(x.startswith("cuda") for x in devices)
-        warps = (blueprint.warps or (2, 4, 8)) if has_warps else ()
+        is_gpu = any(device.startswith("cuda") for device in devices)
 
-        def make(choice: dict[str, int]) -> Kernel:
-            chosen_warps = (choice[_tuning.WARPS],) if _tuning.WARPS in choice else blueprint.warps
-            return Kernel(dataclasses.replace(blueprint, chosen=choice, warps=chosen_warps))
+        def make(choice: _tuning.Choice) -> Kernel:
+            return Kernel(_tuning.apply(blueprint, choice))
 
         key = str(module), trace.example(), [_tuning.identify(device) for device in devices]
-        choices = _tuning.list_choices(trace.metas, warps, blueprint.max_choices)
+        choices = _tuning.list_choices(blueprint, trace, is_gpu)
         return make(
             _tuning.choose(self.__name__, key, choices, make, lambda f: f(*args, **keywords))
         )

@@ -1,9 +1,10 @@
-"""Measured tuning: tries values of the meta symbols and numbers of warps."""
+"""Measured tuning: tries values of the meta symbols and of a kernel's clauses."""
 
 from __future__ import annotations
 
 import concurrent.futures
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import json
@@ -16,26 +17,57 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tilec import _core
+from tilec._frontend.entry import CLAUSES, Blueprint
+from tilec._frontend.trace import Trace
 
-# A value for each meta symbol, and under WARPS the number of warps. Empty is the compiler's own.
+# Values of meta symbols and of clauses. Empty is the compiler's own choice.
 Choice = dict[str, int]
-WARPS = "num warps"
+Axes = Mapping[str, Sequence[int]]
 _DEFAULT_MAX_CHOICES = 32
 _MAX_REMEMBERED = 4096
 
 
-def list_choices(
-    metas: Mapping[str, tuple[int, int]], warps: Sequence[int], limit: int | None
-) -> list[Choice]:
+def _key(clause: str) -> str:
+    """No meta symbol has such a name."""
+    return f"clause {clause}"
+
+
+def apply(blueprint: Blueprint, choice: Choice) -> Blueprint:
+    stated: dict[str, Any] = {c: (choice[_key(c)],) for c in CLAUSES if _key(c) in choice}
+    return dataclasses.replace(blueprint, chosen=choice, **stated)
+
+
+def list_choices(blueprint: Blueprint, trace: Trace, is_gpu: bool) -> list[Choice]:
     """The compiler's own choice, and others that are spread evenly over all there are."""
-    axes = {
+    metas = {
         name: [1 << n for n in range(high.bit_length()) if 1 << n >= low] or [low]
-        for name, (low, high) in metas.items()
+        for name, (low, high) in trace.metas.items()
     }
-    axes.update({WARPS: list(warps)} if warps else {})
-    total = math.prod(map(len, axes.values())) if axes else 0
-    count = min(total, (limit or _DEFAULT_MAX_CHOICES) - 1)
+    spaces: list[dict[str, Sequence[int]]] = [{}]
+    if blueprint.level == "block" and blueprint.grid is None and not trace.has_grid:
+        spaces = [{"elements": (2048, 4096, 8192, 16384)}]
+        # For a given row, either of these two fixes the other, so only one varies at a time.
+        if is_gpu:
+            spaces.append({"cluster": (1, 2, 4, 8, 16)})
+            spaces = [{**space, "warps": (4, 8, 16)} for space in spaces]
+    elif blueprint.level == "block" and is_gpu:
+        spaces = [{"warps": (2, 4, 8)}]
+
+    usable = CLAUSES if is_gpu else ["elements"]
+    stated = {name: counts for name in usable if len(counts := getattr(blueprint, name)) > 1}
+    share = ((blueprint.max_choices or _DEFAULT_MAX_CHOICES) - 1) // len(spaces)
     choices: list[Choice] = [{}]
+    for space in spaces:
+        free = {name: counts for name, counts in space.items() if name not in blueprint.clauses}
+        axes = {_key(name): counts for name, counts in {**free, **stated}.items()}
+        choices += [x for x in _spread({**metas, **axes}, share) if x not in choices]
+    return choices
+
+
+def _spread(axes: Axes, limit: int) -> list[Choice]:
+    total = math.prod(map(len, axes.values())) if axes else 0
+    count = min(total, limit)
+    choices = []
     # A step that shares no factor with the total varies every axis.
     step = next(n for n in itertools.count(total // max(count, 1)) if math.gcd(n, total) == 1)
     for number in range(count):
@@ -63,22 +95,21 @@ def _fastest(
 ) -> int:
     call(kernels[0].compile)
 
-    def compiles(kernel: _core.Launcher) -> bool:
+    def attempt(method: Callable[..., Any]) -> float:
         try:
-            call(kernel.compile)
-        except _core.Error:  # Such as tiles that do not fit.
-            return False
-        return True
+            return call(method) or 0.0
+        except _core.Error:  # Such as tiles that do not fit, or a cluster that cannot start.
+            return math.inf
 
-    total, usable = 2 * len(kernels), []
+    total, times = 2 * len(kernels), []
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        for done, is_usable in enumerate(pool.map(compiles, kernels), 1):
-            usable.append(is_usable)
-            _show(f"tuning {name}", done, total)
-    times = []
-    for done, (kernel, is_usable) in enumerate(zip(kernels, usable, strict=True), len(kernels) + 1):
-        times.append(call(kernel.measure) if is_usable else math.inf)
-        _show(f"tuning {name}", done, total)
+        for time in pool.map(attempt, [kernel.compile for kernel in kernels]):
+            times.append(time)
+            _show(f"tuning {name}", len(times), total)
+    for number, kernel in enumerate(kernels):
+        if times[number] < math.inf:
+            times[number] = attempt(kernel.measure) if number else call(kernel.measure)
+        _show(f"tuning {name}", len(kernels) + number + 1, total)
     return times.index(min(times))
 
 

@@ -21,6 +21,10 @@ def _several_threads(monkeypatch):
     monkeypatch.setenv("TILE_NUM_THREADS", "4")
 
 
+def input_source(name):
+    return (ROOT / f"test/EndToEnd/Inputs/{name}.mlir").read_text()
+
+
 def fenced(shape, at_end):
     """An array with a page that faults right before or after it."""
     size, page = 4 * int(np.prod(shape)), mmap.PAGESIZE
@@ -42,7 +46,7 @@ def test_masked_lanes_touch_no_page(cpu, rng, at_end):
         return array
 
     a, b, c = filled(5, 37), filled(37, 5), filled(5, 37)
-    cpu.run(example_source("add2d"), a, b.T, c)
+    cpu.run(input_source("add2d"), a, b.T, c)
     assert np.array_equal(c, a + b.T)
     product = filled(5, 5)
     cpu.run(example_source("matmul"), a, b, product)
@@ -213,9 +217,12 @@ def test_runs_what_was_lowered_for_a_gpu(last):
 @pytest.mark.parametrize("offset", [0, 1, 5, 16])
 def test_results_that_bypass_the_cache(rng, offset):
     a, b = rng.integers(-99, 99, (2, 1031, 4099)).astype(np.float32)
-    for name, x, y in (("add2d", a, b), ("add", a.ravel(), b.ravel())):
+    for source, x, y in (
+        (input_source("add2d"), a, b),
+        (example_source("add"), a.ravel(), b.ravel()),
+    ):
         out = Guarded(np.zeros_like(x), misaligned(offset))
-        CPU.run(example_source(name), x, y, out.array)
+        CPU.run(source, x, y, out.array)
         assert np.array_equal(out.array, x + y)
         out.assert_canaries_alive()
 
@@ -223,7 +230,7 @@ def test_results_that_bypass_the_cache(rng, offset):
 @pytest.mark.parametrize("name", ["argmax", "channel_sums", "channels_last", "row_sums"])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("shape", [(3, 3, 1500), (40, 70, 9), (1, 600, 700)])
-def test_kernels_of_the_benchmarks(rng, name, order, shape):
+def test_reductions_and_transposes_in_each_order(rng, name, order, shape):
     x = np.asarray(rng.integers(-99, 99, shape), np.float32, order)
     if name in ("argmax", "row_sums"):
         x = x[0]
@@ -234,7 +241,7 @@ def test_kernels_of_the_benchmarks(rng, name, order, shape):
         "row_sums": lambda: x.sum(1),
     }[name]()
     out = Guarded(np.zeros(expected.shape, expected.dtype))
-    CPU.run(example_source(name), x, out.array)
+    CPU.run(input_source(name), x, out.array)
     assert np.array_equal(out.array, expected)
     out.assert_canaries_alive()
 

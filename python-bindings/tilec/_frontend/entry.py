@@ -23,6 +23,7 @@ from tilec._tensor import Tensor
 
 Grid = Callable[..., Any] | Sequence[Any] | int | None
 _MAX_TRACES = 1000
+CLAUSES = "elements", "cluster", "warps"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,11 +38,17 @@ class Blueprint:
     level: str = "block"
     threads: tuple[int, ...] = ()
     grid: Grid = None
-    # The first counts; tuning tries them all.
+    # The `CLAUSES`. The first of each counts; tuning tries them all.
+    elements: tuple[int, ...] = ()
+    cluster: tuple[int, ...] = ()
     warps: tuple[int, ...] = ()
     max_choices: int | None = None
     # Values of meta symbols, by their names in the IR.
     chosen: Mapping[str, int] = dataclasses.field(default_factory=dict)
+
+    @property
+    def clauses(self) -> dict[str, int]:
+        return {name: counts[0] for name in CLAUSES if (counts := getattr(self, name))}
 
 
 class LocatedError(Error):
@@ -179,7 +186,7 @@ class _Entry:
         parts = [leaf.syntax() for leaf in trace.leaves]
         kind = "host" if blueprint.level == "host" else "kernel"
         clauses = f"threads {list(blueprint.threads) or ''}" if blueprint.level == "thread" else ""
-        clauses += f" warps {blueprint.warps[0]}" if blueprint.warps else ""
+        clauses += "".join(f" {name} {count}" for name, count in blueprint.clauses.items())
         syntax = f"tile.{kind} @{{}}({', '.join(text for text, _ in parts)}) {clauses} {{ }}"
         trace.kernel = trace.op(syntax, blueprint.name, *(x for _, holes in parts for x in holes))
         trace.publish()

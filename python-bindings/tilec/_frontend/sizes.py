@@ -7,6 +7,8 @@ signature then says so, and a call for which it does not hold is traced anew.
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import NoReturn
 
 from tilec._core import Error, Expr
@@ -66,8 +68,33 @@ class Sizes:
         are_equal = all(self._examples[x] == self._examples[y] for x, y in pairs.items())
         if pairs and are_equal and b.substitute(list(pairs.items())) == a:
             self.bind(pairs)
-        if not is_open:
-            self.bind({s: self.example(s) for s in a.symbols + b.symbols if s in self._examples})
+        self._fix_until(operator.eq, a, b)
+
+    def _fix_until(self, holds: Callable[[Expr, Expr], bool], a: Expr, b: Expr) -> None:
+        """Traces again with as few sizes static as make `holds(a, b)` true, if any do."""
+
+        def is_enough(fixed: dict[Expr, Expr]) -> bool:
+            return holds(a.substitute(list(fixed.items())), b.substitute(list(fixed.items())))
+
+        used = a.symbols + b.symbols
+        fixed = {s: Expr(x) for s, x in self._examples.items() if s in used and x is not None}
+        if holds(a, b) or not is_enough(fixed):
+            return
+        # Later axes are freed first, as a reshape splits the earliest one that it can.
+        for symbol in reversed(list(fixed)):
+            if is_enough(fewer := {s: x for s, x in fixed.items() if s != symbol}):
+                fixed = fewer
+        self.bind(fixed)
+
+    def divide(self, a: Expr, b: Expr) -> Expr:
+        """The quotient, which is exact if it is so in the call at hand."""
+        # The algebra cancels no symbol, as that may be 0.
+        for symbol in b.symbols:
+            less_a, less_b = (x.substitute([(symbol, ONE)]) for x in (a, b))
+            if less_a * symbol == a and less_b * symbol == b:
+                a, b = less_a, less_b
+        self._fix_until(lambda x, y: x // y * y == x, a, b)
+        return a // b
 
     def equate(self, a: Expr, b: Expr) -> Expr:
         self.try_equate(a, b)

@@ -58,7 +58,7 @@ class Trace:
         self.buffers: list[Buffer] = []
         self.callees: list[_core.Operation] = []
         self._used_keywords: set[str] = set()
-        self._has_grid = False
+        self.has_grid = False
         self.metas: dict[str, tuple[int, int]] = {}
         self.symbols: dict[Expr, Expr] = {}
         self.watches: dict[tuple[int, str], tuple[object, str, object]] = {}
@@ -163,8 +163,8 @@ class Trace:
     def offer_grid(self, view: _core.Value) -> Expr:
         """The size of the outermost level. That of the first view is the grid."""
         count = functools.reduce(operator.mul, view.type.levels[0], ONE)
-        if not self._has_grid:
-            self._has_grid = True
+        if not self.has_grid:
+            self.has_grid = True
             self.set_exprs("grid", [count])
         return count
 

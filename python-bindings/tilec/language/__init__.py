@@ -10,6 +10,7 @@ from tilec.language._lanewise import *
 from tilec.language._memory import *
 from tilec.language._programs import *
 from tilec.language._shapes import *
+from tilec.language._windows import *
 from tilec.language.math import *
 
 libdevice = math

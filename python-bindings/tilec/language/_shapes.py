@@ -123,7 +123,7 @@ def reshape(input: Any, *shape: Any, can_reorder: bool = False) -> Value:
     value, extents = values.to_value(input), list(values.to_extents(shape))
     if Expr(-1) in extents:
         axis = extents.index(Expr(-1))
-        extents[axis] = _count(value.extents) // -_count(extents)
+        extents[axis] = current().sizes.divide(_count(value.extents), -_count(extents))
     current().sizes.equate(_count(value.extents), _count(extents))
     if not value.extents:
         return values.spread(value, tuple(extents))

@@ -59,8 +59,11 @@ public:
     old.erase();
     storage.eraseUnreadBuffers();
     eraseDeadOps(kernel);
-    if (!kernel.isThreadLevel())
-      kernel.setThreads(ArrayRef<int64_t>(1));
+    if (kernel.isThreadLevel())
+      return;
+    kernel.setThreads(ArrayRef<int64_t>(1));
+    kernel.removeElementsAttr();
+    kernel.removeClusterAttr();
     kernel.removeWarpsAttr();
   }
 
