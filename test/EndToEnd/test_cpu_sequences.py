@@ -94,3 +94,19 @@ def test_swaps(cpu, rng, element, length, count):
     y = np.zeros_like(x)
     cpu.run(source, x, y)
     assert np.array_equal(y, expected)
+
+
+@on_each
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_scan_runs_on_from_row_to_row(cpu, rng, reverse):
+    source = f"""tile.kernel @f(%x: view<i32[M, N]>, %y: view<i32[M, N]>) {{
+      %xs = tile.flatten %x from 0 to 2
+      %ys = tile.flatten %y from 0 to 2
+      %v = tile.load %xs
+      %s = tile.scan sum %v axis 0 {"reverse" * reverse}
+      tile.store %s, %ys
+    }}"""
+    x, y = rng.integers(-9, 10, (2, 5, 50), np.int32)[:, :, :43]
+    step = -1 if reverse else 1
+    cpu.run(source, x, y)
+    assert np.array_equal(y.ravel()[::step], x.ravel()[::step].cumsum())

@@ -59,6 +59,21 @@ private:
     return {expr - lanes, lanes};
   }
 
+  /// The low digits of an aligned vector's coordinates are constants. The
+  /// algebra sees that once the start is spelled as a multiple.
+  Expr dropAlignedStarts(Expr expr) {
+    return expr.substitute([&](Expr atom) {
+      if (!atom.is(ExprKind::Mod) || !atom.contains(ExprKind::Axis))
+        return Expr();
+      Expr digit = atom.substitute([&](Expr part) {
+        int64_t divisor =
+            part.is(ExprKind::Variable) ? facts.getDivisor(part) : 1;
+        return divisor > 1 ? floorDiv(part, divisor) * divisor : Expr();
+      });
+      return digit.contains(ExprKind::Variable) ? Expr() : digit;
+    });
+  }
+
   Value emitWide(Expr expr) {
     return scalars.emitIndex(expr, /*mayNarrow=*/false);
   }
@@ -116,7 +131,7 @@ private:
     scalars.setVector(dyn_cast_if_present<TileType>(type));
     SmallVector<Expr> exprs = facts.importExprs(op);
     for (Expr &expr : exprs)
-      expr = facts.simplify(expr);
+      expr = facts.simplify(dropAlignedStarts(expr));
 
     TypeSwitch<Operation *>(op)
         .Case([&](IndexOp) {
