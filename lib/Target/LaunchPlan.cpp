@@ -58,6 +58,14 @@ Formula toFormula(Expr expr, const runtime::Signature &signature) {
   }
 }
 
+/// A pointer of another type still leads to the same argument.
+static Value getRootThroughCasts(Value pointer) {
+  while (isa_and_present<AlignOp, AdvanceOp, ReinterpretOp>(
+      pointer.getDefiningOp()))
+    pointer = pointer.getDefiningOp()->getOperand(0);
+  return isNumber(pointer.getType()) ? Value() : getRoot(pointer);
+}
+
 /// Marks what the ops of `function` may do to each argument.
 static void markEffects(SignatureOpInterface function,
                         runtime::Signature &signature) {
@@ -79,7 +87,7 @@ static void markEffects(SignatureOpInterface function,
       for (Value target : targets) {
         if (!isa<ViewType, PointerType>(target.getType()))
           continue;
-        Value root = getRoot(target);
+        Value root = getRootThroughCasts(target);
         for (auto [argument, parameter] : llvm::zip_equal(
                  function.getBody().getArguments(), signature.parameters))
           if (root ? root == argument : escaping.contains(argument))

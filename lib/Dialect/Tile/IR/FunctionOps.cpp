@@ -95,6 +95,9 @@ void KernelOp::addFact(Expr condition) {
   SmallVector<Expr> facts = toExprs(getFactsAttr());
   if (condition.asConstant() >= 0 || llvm::is_contained(facts, condition))
     return;
+  // A tighter bound takes the place of looser ones.
+  llvm::erase_if(facts,
+                 [&](Expr old) { return (old - condition).asConstant() > 0; });
   facts.push_back(condition);
   setFactsAttr(toArrayAttr(getContext(), facts));
 }

@@ -35,9 +35,6 @@ struct Window {
 /// recompute.
 LogicalResult emitCannotSlice(Value tile);
 
-/// The tile whose lanes an access, an assert or a print works on.
-Type getLaneType(Operation *op);
-
 class Slicer {
 public:
   /// Builds before `op`.
@@ -84,9 +81,8 @@ private:
   Value findSlice(Value value, const Window &window) const;
   Value slice(Value value, const Window &window);
   void makeSlice(Value value, const Window &window);
-  Value sliceResult(Operation *op, const Window &window);
+  Value sliceResult(OpResult result, const Window &window);
   Operation *sliceLanes(Operation *op, const Window &window);
-  Value sliceView(Value view, const Window &window);
   Value sliceReduce(ReduceOp op, const Window &window);
   Value sliceDot(DotOp op, const Window &window);
 
