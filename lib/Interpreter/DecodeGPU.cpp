@@ -13,11 +13,52 @@ static void decode(Decoder &decoder, gpu::ConvertLayoutOp op) {
   decoder.alias(op, decoder.use(op.getInput()));
 }
 
-static void decode(Decoder &decoder, gpu::BarrierOp) {
-  decoder.emitCollective(Scope::Program,
-                         [&machine = decoder.machine](ArrayRef<Thread>) {
-                           machine.passBarrier();
-                         });
+static void decode(Decoder &decoder, gpu::BarrierOp op) {
+  Machine &machine = decoder.machine;
+  if (op.getCluster())
+    decoder.emitCollective(Scope::Cluster, [&machine](ArrayRef<Thread>) {
+      machine.ordering.passClusterBarrier();
+    });
+  else
+    decoder.emitCollective(Scope::Program, [&machine](ArrayRef<Thread>) {
+      machine.passBarrier();
+    });
+}
+
+/// The first thread of each program reads its part, and writes all of them.
+static void decode(Decoder &decoder, gpu::AllGatherOp op) {
+  Machine &machine = decoder.machine;
+  Memory &memory = decoder.memory;
+  const Root &from = memory.getRoot(memory.getNumber(op.getFrom())),
+             &to = memory.getRoot(memory.getNumber(op.getTo()));
+  int64_t count = decoder.countLanes(op.getFrom().getType());
+  Slot cell = decoder.allocate(1);
+  decoder.emitCollective(Scope::Cluster, [&, count,
+                                          cell](ArrayRef<Thread> cluster) {
+    auto forEachElement = [&](const Root &root, int64_t size, auto action) {
+      for (unsigned rank : llvm::seq<unsigned>(machine.getClusterSize())) {
+        machine.resume(rank);
+        machine.passBarrier();
+        Thread first = cluster[rank * machine.getNumThreads()];
+        for (int64_t offset : llvm::seq(size))
+          action(first, Element{root, offset, root.locate(first, offset),
+                                root.format});
+      }
+    };
+    SmallVector<Estimate> all;
+    forEachElement(from, count, [&](Thread &thread, const Element &element) {
+      memory.read(thread, element, cell, 0);
+      all.push_back({thread.get(cell), thread.getError(cell)});
+    });
+    forEachElement(to, int64_t(all.size()),
+                   [&](Thread &thread, const Element &element) {
+                     thread.set(cell, 0, all[element.offset].bits,
+                                all[element.offset].error);
+                     memory.write(thread, element, cell, 0);
+                   });
+  });
+  decoder.emitCollective(
+      Scope::Program, [&machine](ArrayRef<Thread>) { machine.passBarrier(); });
 }
 
 static void decode(Decoder &decoder, gpu::ShuffleOp op) {
@@ -38,7 +79,8 @@ static void decode(Decoder &decoder, gpu::ShuffleOp op) {
 
 bool decodeGPU(Decoder &decoder, Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
-      .Case<gpu::ConvertLayoutOp, gpu::BarrierOp, gpu::ShuffleOp>(
+      .Case<gpu::ConvertLayoutOp, gpu::BarrierOp, gpu::AllGatherOp,
+            gpu::ShuffleOp>(
           [&](auto known) { return decode(decoder, known), true; })
       .Default(false);
 }

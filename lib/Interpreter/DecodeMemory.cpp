@@ -280,10 +280,10 @@ static void decode(Decoder &decoder, DeclareOp op) {
     decoder.emitFault("is past the interpreter's limit of " +
                       Twine(Machine::MaxCells) + " elements in one buffer");
   else if (op.getSpace() == Space::Shared)
-    decoder.emit([&shared = decoder.memory.getSharedBuffers(),
-                  buffer = Value(op)](Thread &thread) {
-      shared.declare(thread, buffer);
-    });
+    decoder.emit(
+        [&memory = decoder.memory, buffer = Value(op)](Thread &thread) {
+          memory.getSharedBuffers(thread).declare(thread, buffer);
+        });
 }
 
 static void decode(Decoder &decoder, AddressOp op) {

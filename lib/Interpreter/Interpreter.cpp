@@ -90,6 +90,8 @@ LogicalResult Interpreter::run(runtime::Arguments arguments,
       plan.getGeometry(values, requested);
   if (geometry.failed())
     return refuse(geometry.getMessage());
+  // Only the kernel's own cluster has ops that join its programs.
+  geometry->cluster = {std::max<int64_t>(plan.cluster, 1), 1, 1};
   runtime::Dim3 &block = geometry->block;
   if (!getKernel().isThreadLevel())
     block = {1, 1, 1};

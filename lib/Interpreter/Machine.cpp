@@ -48,9 +48,13 @@ void Machine::fail(Thread &thread, Fault fault) {
 }
 
 Machine::Group Machine::getWarp(unsigned thread) {
-  return Group(threads)
-      .drop_front(thread - thread % WarpSize)
-      .take_front(WarpSize);
+  return threads.drop_front(thread - thread % WarpSize).take_front(WarpSize);
+}
+
+void Machine::resume(unsigned rank) {
+  program += int64_t(rank) - threads.front().rank;
+  threads = Group(cluster).slice(rank * threads.size(), threads.size());
+  ordering.resume(rank);
 }
 
 static bool waitTogether(const Thread &a, const Thread &b) {
@@ -86,22 +90,25 @@ bool Machine::runWarp(Group warp) {
 /// Every thread waits or has ended, and no collective has all of its threads.
 void Machine::explainStall() {
   // A stuck warp is the cause of a stuck program, so look for one first.
-  auto findWaiting = [&](Scope scope) {
-    return llvm::find_if(threads, [&](Thread &one) {
-      return one.state == Thread::Waiting && getCurrent(one).scope == scope;
-    });
-  };
-  auto waiter = findWaiting(Scope::Warp);
-  Group group = waiter == threads.end() ? Group(threads) : getWarp(waiter->id);
-  if (waiter == threads.end())
-    waiter = findWaiting(Scope::Program);
+  Thread *waiter = nullptr;
+  for (Thread &one : cluster)
+    if (one.state == Thread::Waiting &&
+        (!waiter || getCurrent(one).scope < getCurrent(*waiter).scope))
+      waiter = &one;
+  resume(waiter->rank);
+  Scope scope = getCurrent(*waiter).scope;
+  Group group = scope == Scope::Warp      ? getWarp(waiter->id)
+                : scope == Scope::Program ? threads
+                                          : Group(cluster);
   Thread &absent = *llvm::find_if_not(
       group, [&](Thread &one) { return waitTogether(*waiter, one); });
 
   bool hasEnded = absent.state == Thread::Ended;
-  bool isDeadlock =
-      !hasEnded && getCurrent(absent).scope != getCurrent(*waiter).scope;
-  std::string name = "thread " + formatPosition(absent.id, geometry.block);
+  bool isDeadlock = !hasEnded && getCurrent(absent).scope != scope;
+  std::string name =
+      absent.rank == waiter->rank
+          ? "thread " + formatPosition(absent.id, geometry.block)
+          : describe(program + absent.rank - waiter->rank, absent.id);
   fail(*waiter, {(isDeadlock ? "deadlocks: " : "is divergent: ") + name +
                      " never reaches it",
                  getCurrent(absent).op,
@@ -112,7 +119,7 @@ bool Machine::isRepeating() {
   if (std::exchange(hasChanged, false))
     states.clear();
   SmallVector<std::pair<Bits *, Bits>> hidden;
-  for (const Thread &thread : threads)
+  for (const Thread &thread : cluster)
     if (thread.state == Thread::Paused)
       for (Slot slot : spins.at(getCurrent(thread).op).idle)
         for (Bits &cell :
@@ -120,43 +127,54 @@ bool Machine::isRepeating() {
           hidden.emplace_back(&cell, std::exchange(cell, 0));
   // All cells are one array.
   llvm::hash_code hash = llvm::xxh3_64bits(
-      ArrayRef(reinterpret_cast<const uint8_t *>(threads.front().cells),
-               threads.size() * numCells * sizeof(Bits)));
+      ArrayRef(reinterpret_cast<const uint8_t *>(cluster.front().cells),
+               cluster.size() * numCells * sizeof(Bits)));
   for (auto [cell, bits] : hidden)
     *cell = bits;
-  for (const Thread &thread : threads)
+  for (const Thread &thread : cluster)
     hash = llvm::hash_combine(hash, thread.pc, thread.state);
   return !states.insert(hash).second;
 }
 
-void Machine::runProgram() {
-  ordering.startProgram(program, threads.size());
+/// Starts at the running program, and ends at the last of its cluster.
+void Machine::runCluster() {
+  threads = Group(cluster).take_front(getNumThreads());
+  ordering.startCluster(program, getClusterSize(), threads.size());
   hasChanged = true;
   runtime::Dim3 position = unravel(program, geometry.grid);
-  for (Thread &thread : threads) {
+  for (Thread &thread : cluster) {
     llvm::copy(position, thread.cells + ProgramCells);
+    thread.cells[ProgramCells] += thread.rank;
     thread.pc = 0;
     thread.state = Thread::Ready;
   }
-  auto count = [&](Thread::State state) -> size_t {
-    return llvm::count_if(threads,
-                          [&](Thread &one) { return one.state == state; });
-  };
   while (true) {
-    for (unsigned first = 0; first < threads.size(); first += WarpSize)
-      if (!runWarp(getWarp(first)))
+    bool hasMet = false;
+    for (unsigned rank : llvm::seq<unsigned>(getClusterSize())) {
+      resume(rank);
+      for (unsigned first = 0; first < threads.size(); first += WarpSize)
+        if (!runWarp(getWarp(first)))
+          return;
+      if (report)
         return;
-    if (report || count(Thread::Ended) == threads.size())
+      hasMet |= meet(threads, Scope::Program);
+    }
+    if (hasMet || meet(cluster, Scope::Cluster))
+      continue;
+    if (llvm::all_of(cluster,
+                     [](Thread &one) { return one.state == Thread::Ended; }))
       return;
     auto paused = llvm::find_if(
-        threads, [](Thread &one) { return one.state == Thread::Paused; });
-    if (paused == threads.end() && !meet(threads, Scope::Program))
+        cluster, [](Thread &one) { return one.state == Thread::Paused; });
+    if (paused == cluster.end())
       return explainStall();
-    if (paused != threads.end() && isRepeating())
+    if (isRepeating()) {
+      resume(paused->rank);
       return fail(*paused, {"deadlocks: it waits for a change that no running "
                             "thread will make",
                             spins.at(getCurrent(*paused).op).poll,
                             "it reads memory here"});
+    }
   }
 }
 
@@ -166,22 +184,24 @@ LogicalResult Machine::run() {
     numPrograms =
         int64_t(std::min<__int128>(__int128(numPrograms) * size, INT64_MAX));
 
-  size_t total = numCells * getNumThreads();
+  size_t numThreads = getNumThreads(), count = numThreads * getClusterSize(),
+         total = numCells * count;
   Zeroed<Bits> cells = allocateZeroed<Bits>(total);
   Zeroed<double> errors = allocateZeroed<double>(derivesBounds ? total : 0);
   if (!cells || !errors)
     return emitError(kernel->getLoc(), "the interpreter is out of memory");
-  for (unsigned id : llvm::seq<unsigned>(getNumThreads())) {
-    Thread thread{&cells[id * numCells],
-                  derivesBounds ? &errors[id * numCells] : nullptr, id};
-    llvm::copy(unravel(id, geometry.block), thread.cells + ThreadCells);
+  for (size_t number : llvm::seq(count)) {
+    Thread thread{&cells[number * numCells],
+                  derivesBounds ? &errors[number * numCells] : nullptr,
+                  unsigned(number % numThreads), unsigned(number / numThreads)};
+    llvm::copy(unravel(thread.id, geometry.block), thread.cells + ThreadCells);
     for (auto [slot, bits] : constants)
       thread.set(slot, 0, bits);
-    threads.push_back(thread);
+    cluster.push_back(thread);
   }
 
   for (program = 0; program < numPrograms && !report; ++program)
-    runProgram();
+    runCluster();
   if (!report)
     return success();
   // The ops are those of a private copy, so only their locations are shown.

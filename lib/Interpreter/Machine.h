@@ -38,7 +38,8 @@ struct Spin {
   Operation *poll = nullptr;
 };
 
-/// Runs programs one after another, and the threads of each in turn.
+/// Runs clusters one after another, and the threads of each in turn. Unless the
+/// kernel states a cluster, that is one program.
 class Machine {
 public:
   /// The cells of all threads of a program, and the elements of one buffer.
@@ -53,6 +54,9 @@ public:
 
   const runtime::Geometry &getGeometry() const { return geometry; }
   int64_t getNumThreads() const { return llvm::product_of(geometry.block); }
+  int64_t getClusterSize() const { return geometry.cluster[0]; }
+  /// Makes the program of this rank in the cluster the running one.
+  void resume(unsigned rank);
   /// The number of the running program, x fastest.
   int64_t getProgram() const { return program; }
   /// Changes at each barrier that it passes.
@@ -81,7 +85,7 @@ public:
 private:
   using Group = MutableArrayRef<Thread>;
 
-  void runProgram();
+  void runCluster();
   /// Runs each thread until none can go on. False if one has failed.
   bool runWarp(Group warp);
   /// Runs the collective of this scope at which all of `group` wait, if any.
@@ -95,7 +99,9 @@ private:
   Operation *kernel;
   runtime::Geometry geometry;
   bool derivesBounds;
-  std::vector<Thread> threads;
+  /// The threads of the cluster, and those of the running program.
+  std::vector<Thread> cluster;
+  Group threads;
   int64_t program = 0;
   /// Hashes of the threads' states at each pause since memory last changed.
   std::unordered_set<uint64_t> states;

@@ -36,7 +36,9 @@ void Memory::addArguments(KernelOp kernel, const runtime::Signature &signature,
 
 LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
   bool isPrivate = declare.getSpace() == Space::Register;
-  int64_t copies = isPrivate ? machine.getNumThreads() : 1;
+  bool isOnChip = declare.getSpace() != Space::Global;
+  int64_t perProgram = isPrivate ? machine.getNumThreads() : 1,
+          copies = isOnChip ? perProgram * machine.getClusterSize() : 1;
   if (elements > Machine::MaxCells / copies)
     return failure();
   runtime::ElementType type =
@@ -54,6 +56,7 @@ LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
        declare.getSpace(),
        runtime::View::contiguous(type, data, {&elements, 1})});
   root.threadOffset = isPrivate ? elements : 0;
+  root.programOffset = isOnChip ? perProgram * elements : 0;
   root.startsInitialized = declare.getIsStatic() || declare.getInit();
   // Only a global buffer has kept its `init`, which is a constant.
   if (declare.getInit() && isNew && data) {
@@ -63,9 +66,10 @@ LogicalResult Memory::addBuffer(DeclareOp declare, int64_t elements) {
     for (int64_t offset : llvm::seq(elements))
       root.view.locate(offset).store(bits);
   }
-  if (declare.getSpace() == Space::Shared &&
-      failed(shared.add(declare, elements)))
-    return failure();
+  if (declare.getSpace() == Space::Shared)
+    for (SharedBuffers &own : shared)
+      if (failed(own.add(declare, elements)))
+        return failure();
   return success(data != nullptr);
 }
 
@@ -194,7 +198,8 @@ void Memory::record(Thread &thread, const Element &element, Action action,
   if (element.root.space == Space::Shared)
     for (int64_t offset :
          llvm::seq(element.offset, element.offset + element.count))
-      shared.touch(thread, element.root.value, offset, action != Action::Read);
+      getSharedBuffers(thread).touch(thread, element.root.value, offset,
+                                     action != Action::Read);
   runtime::Place place = element.place;
   if (!hasRawPointers)
     return races.record(thread, element, place, action, isLocal);

@@ -25,14 +25,18 @@ struct Atomic {
 class Memory {
 public:
   Memory(Machine &machine, ErrorBounds *bounds, StaticBuffers *statics)
-      : machine(machine), bounds(bounds), statics(statics), shared(machine),
-        races(machine) {}
+      : machine(machine), bounds(bounds), statics(statics), races(machine) {
+    for (int64_t rank = 0; rank < machine.getClusterSize(); ++rank)
+      shared.emplace_back(machine);
+  }
 
   void addArguments(KernelOp kernel, const runtime::Signature &signature,
                     runtime::Arguments arguments);
   /// Fails if the buffer is too large.
   LogicalResult addBuffer(DeclareOp declare, int64_t elements);
-  SharedBuffers &getSharedBuffers() { return shared; }
+  SharedBuffers &getSharedBuffers(const Thread &thread) {
+    return shared[thread.rank];
+  }
 
   unsigned getNumber(Value root) const { return numbers.at(root); }
   const Root &getRoot(unsigned number) const { return roots[number]; }
@@ -76,7 +80,8 @@ private:
   Machine &machine;
   ErrorBounds *bounds;
   StaticBuffers *statics;
-  SharedBuffers shared;
+  /// For each program of a cluster.
+  std::deque<SharedBuffers> shared;
   Races races;
   std::deque<Root> roots;
   DenseMap<Value, unsigned> numbers;

@@ -2,13 +2,49 @@
 
 #include "Ordering.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace tile::interpreter {
 
-void Ordering::startProgram(int64_t number, unsigned numThreads) {
+void Ordering::startCluster(int64_t number, int64_t count,
+                            unsigned numThreads) {
   program = number;
   time = barrierTime = 0;
   acquired.assign(numThreads, 0);
   parallelLoops.assign(numThreads, {});
+  rank = 0;
+  if (count > 1)
+    cluster.assign(count, {acquired, parallelLoops});
+}
+
+void Ordering::exchange(Suspended &other) {
+  acquired.swap(other.acquired);
+  parallelLoops.swap(other.parallelLoops);
+  std::swap(time, other.time);
+  std::swap(barrierTime, other.barrierTime);
+}
+
+void Ordering::resume(unsigned next) {
+  if (next == rank)
+    return;
+  exchange(cluster[rank]);
+  exchange(cluster[next]);
+  program += int64_t(next) - std::exchange(rank, next);
+}
+
+void Ordering::passClusterBarrier() {
+  unsigned running = rank;
+  Knowledge all = 0;
+  for (unsigned one :
+       llvm::seq<unsigned>(std::max<size_t>(cluster.size(), 1))) {
+    resume(one);
+    passBarrier();
+    all = release(0, all);
+  }
+  for (Suspended &other : cluster)
+    llvm::fill(other.acquired, all);
+  llvm::fill(acquired, all);
+  resume(running);
 }
 
 Ordering::Knowledge Ordering::join(Knowledge first, Knowledge second) {

@@ -26,8 +26,12 @@ public:
   /// A set of releases, as a node of the graph. 0 is the empty set.
   using Knowledge = uint32_t;
 
-  void startProgram(int64_t number, unsigned numThreads);
+  /// The `count` programs from `number` on run together, one at a time.
+  void startCluster(int64_t number, int64_t count, unsigned numThreads);
+  /// Turns to the program of this rank in the cluster.
+  void resume(unsigned next);
   void passBarrier();
+  void passClusterBarrier();
   /// Sets what comes next apart from all before it.
   void tick() { ++time; }
   uint64_t getTime() const { return time; }
@@ -83,10 +87,21 @@ private:
     uint64_t start, iteration;
   };
 
+  /// What a program keeps while another of its cluster runs.
+  struct Suspended {
+    std::vector<Knowledge> acquired;
+    std::vector<std::vector<ParallelLoop>> parallelLoops;
+    uint64_t time = 0, barrierTime = 0;
+  };
+
+  void exchange(Suspended &other);
   Knowledge join(Knowledge first, Knowledge second);
   bool isKnown(Knowledge known, Access access);
 
   std::vector<Node> nodes{1};
+  /// The entry at `rank` is unused.
+  std::vector<Suspended> cluster;
+  unsigned rank = 0;
   /// For each thread of the running program.
   std::vector<Knowledge> acquired;
   std::vector<std::vector<ParallelLoop>> parallelLoops;

@@ -15,7 +15,9 @@ enum class Action : uint8_t { Read, Write, Update, Replace };
 
 class Races {
 public:
-  explicit Races(Machine &machine) : machine(machine) {}
+  /// The programs of a cluster take turns, and its barrier is an acquire.
+  explicit Races(Machine &machine)
+      : machine(machine), keepsAll(machine.getClusterSize() > 1) {}
 
   /// Tells of each atomic in the kernel, before it runs.
   void expectAtomic(bool acquires, bool isLocal) {
@@ -62,7 +64,7 @@ private:
   /// With a list of unused entries, from `unused` on.
   std::vector<Spilled> spilled{1};
   uint32_t unused = 0;
-  bool hasAtomics = false, keepsAll = false;
+  bool hasAtomics = false, keepsAll;
 };
 
 /// Whether the scope of each of two atomics includes the other.

@@ -22,7 +22,8 @@ public:
   bool contains(int64_t offset) const;
   /// Where that element lies, for `thread`.
   runtime::Place locate(const Thread &thread, int64_t offset) const {
-    return view.locate(offset + thread.id * threadOffset);
+    return view.locate(offset + thread.id * threadOffset +
+                       thread.rank * programOffset);
   }
   /// The address in bits, as far as a kernel may rely on its alignment.
   uint64_t getVisibleAddress(int64_t offset) const;
@@ -35,6 +36,8 @@ public:
   runtime::View view;
   /// The distance between the threads' copies of a register buffer.
   int64_t threadOffset = 0;
+  /// The same for the programs of a cluster, and any buffer on chip.
+  int64_t programOffset = 0;
   /// What nothing writes needs no shadow.
   bool isShadowed = true;
   bool startsInitialized = true;

@@ -54,6 +54,8 @@ struct Thread {
   /// The error bound of each cell, if the run derives them; see Accuracy.h.
   double *errors = nullptr;
   unsigned id = 0;
+  /// The place of its program in the cluster.
+  unsigned rank = 0;
   /// The instruction after the one that runs, waits or has failed.
   unsigned pc = 0;
   /// Iterations of `tile.while` so far, which time the pauses.
@@ -62,7 +64,7 @@ struct Thread {
 };
 
 /// The threads that must reach a collective instruction together.
-enum class Scope : uint8_t { Warp, Program };
+enum class Scope : uint8_t { Warp, Program, Cluster };
 
 struct Instruction {
   using Action = llvm::unique_function<void(Thread &)>;

@@ -52,6 +52,8 @@ KernelPlan::getGeometry(const Slots &slots,
     geometry.grid = evaluateSizes(*grid, slots);
   if (block)
     geometry.block = *block;
+  if (cluster)
+    geometry.cluster = {cluster, 1, 1};
   if (dynamicBufferBytes) {
     int64_t needed = dynamicBufferBytes->evaluate(slots);
     if (geometry.sharedBytes == 0)

@@ -164,6 +164,8 @@ runtime::KernelPlan buildKernelPlan(KernelOp kernel) {
     plan.block.emplace().fill(1);
     llvm::copy(*kernel.getThreads(), plan.block->begin());
   }
+  if (kernel.isThreadLevel())
+    plan.cluster = int64_t(kernel.getCluster().value_or(0));
   if (Expr bytes = getDynamicBufferBytes(kernel))
     plan.dynamicBufferBytes = toFormula(bytes, plan.signature);
   return plan;

@@ -64,9 +64,11 @@ struct KernelPlan {
   /// code returns where a thread must wait for others.
   int64_t threadBytes = 0;
   bool pauses = false;
+  /// The programs along x that its code takes to be one cluster; 0 if none.
+  int64_t cluster = 0;
 
-  /// The verified geometry of a launch. The kernel's own grid and block take
-  /// the place of the caller's, their shared bytes add up, and what neither
+  /// The verified geometry of a launch. The kernel's own grid, block and
+  /// cluster take the place of the caller's, their shared bytes add up, and what neither
   /// gives is 1.
   Result<Geometry>
   getGeometry(const Slots &slots,

@@ -187,6 +187,10 @@ LogicalResult CPULowering::lowerOp(Operation *op) {
              : KernelLowering::lowerOp(op);
 }
 
+static LogicalResult refuseCluster(Operation *op) {
+  return emitUnsupported(op) << "a CPU has no clusters";
+}
+
 LogicalResult CPULowering::lowerForTarget(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](DeclareOp declare) { return lowerBuffer(declare); })
@@ -196,7 +200,10 @@ LogicalResult CPULowering::lowerForTarget(Operation *op) {
                << (assembly.getBlackBox() ? "a black box" : "PTX");
       })
       .Case([&](cpu::PrefetchOp hint) { return lowerPrefetch(hint); })
-      .Case([&](gpu::BarrierOp) {
+      .Case([&](gpu::AllGatherOp) { return refuseCluster(op); })
+      .Case([&](gpu::BarrierOp barrier) {
+        if (barrier.getCluster())
+          return refuseCluster(op);
         if (needs.pauses)
           emitPause(Pause::Barrier);
         return success();

@@ -115,6 +115,7 @@ LogicalResult NVVMLowering::lowerOp(Operation *op) {
       atomic && NumberFormat::of(getElementType(atomic.getType())).width > 64 &&
       atomic.getKind() != AtomicKind::Store && isBeforeHopper(op))
     return emitUnsupported(op) << "atomics that read 128 bits need sm_90";
+  awaitCluster(op);
   return KernelLowering::lowerOp(op);
 }
 

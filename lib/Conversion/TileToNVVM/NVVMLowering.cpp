@@ -25,8 +25,10 @@ unsigned NVVMLowering::getAddressSpace(Space space) {
 }
 
 LogicalResult NVVMLowering::placeBuffers() {
+  uint64_t limit = TargetDescription::of(kernel).sharedBytes,
+           reserved = planExchanges();
   FailureOr<uint64_t> bytes =
-      layOut(Space::Shared, TargetDescription::of(kernel).sharedBytes);
+      layOut(Space::Shared, limit - std::min(reserved, limit));
   if (failed(bytes) || failed(layOut(Space::Register, LocalBytes)) ||
       failed(layOut(Space::Global, GlobalBytes)))
     return failure();
@@ -35,6 +37,12 @@ LogicalResult NVVMLowering::placeBuffers() {
   };
   if (llvm::none_of(offsets.keys(), isShared))
     return success();
+
+  exchanges.at = int64_t(*bytes);
+  *bytes += reserved;
+  for (auto &[op, offset] : offsets)
+    if (isShared(op) && cast<DeclareOp>(op).getIsDynamic())
+      offset = int64_t(*bytes);
 
   // An external array without a size is PTX's name for dynamic shared memory.
   bool isDynamic = getDynamicBufferBytes(kernel) || *bytes > StaticSharedBytes;
@@ -46,7 +54,10 @@ LogicalResult NVVMLowering::placeBuffers() {
 
 LogicalResult NVVMLowering::run() {
   Block *entry = b.createBlock(&function.getBody());
-  if (failed(placeBuffers()) || failed(lowerBody()))
+  if (failed(gpu::verifyClusterFits(kernel)) || failed(placeBuffers()))
+    return failure();
+  prepareExchanges();
+  if (failed(lowerBody()))
     return failure();
   LLVM::ReturnOp::create(b, ValueRange());
 
@@ -158,8 +169,14 @@ LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
         return define(declare.getResult(), b.offset(start, offsets.at(op)));
       })
       .Case([&](AsmOp assembly) { return lowerAsm(assembly); })
-      .Case([&](gpu::BarrierOp) {
-        NVVM::Barrier0Op::create(b);
+      .Case([&](gpu::AllGatherOp gather) { return lowerAllGather(gather); })
+      .Case([&](gpu::BarrierOp barrier) {
+        // These release and acquire by default.
+        if (barrier.getCluster())
+          emitInstruction("barrier.cluster.arrive;\n\tbarrier.cluster.wait;",
+                          {}, {});
+        else
+          NVVM::Barrier0Op::create(b);
         return success();
       })
       .Case([&](gpu::ShuffleOp shuffle) {

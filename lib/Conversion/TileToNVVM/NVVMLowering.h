@@ -47,12 +47,29 @@ private:
   Value emitCompareAndSwap(AtomicOp op, Value address, Value guess,
                            Value next) override;
 
+  // Clusters.cpp
+  /// The shared memory that the kernel's exchanges need for themselves.
+  uint64_t planExchanges();
+  void prepareExchanges();
+  /// Waits for the other programs to be prepared, if `op` is the first to care.
+  void awaitCluster(Operation *op);
+  LogicalResult lowerAllGather(gpu::AllGatherOp op);
+
   // Reports.cpp
   void emitFailure(Value word, Value code) override;
   void emitPrint(Value format, ArrayRef<Value> numbers) override;
 
   Value printBuffer;
   LLVM::GlobalOp sharedArray;
+  /// What all `all_gather` ops of the kernel share.
+  struct {
+    /// The place in `sharedArray`, and the size of each landing zone.
+    int64_t at = 0, zoneBytes = 0;
+    /// Points to the number of exchanges so far.
+    Value count;
+    /// The first op of the kernel's body that is, or holds, one for a cluster.
+    Operation *first = nullptr;
+  } exchanges;
 };
 
 } // namespace tile

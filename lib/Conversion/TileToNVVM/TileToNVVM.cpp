@@ -40,6 +40,10 @@ static LogicalResult convertKernel(KernelOp kernel, LLVM::LLVMFuncOp function,
     function->setAttr(
         NVVM::NVVMDialect::getReqntidAttrName(),
         builder.getDenseI32ArrayAttr(SmallVector<int32_t>(threads)));
+  if (auto blocks = kernel->getAttrOfType<IntegerAttr>(
+          gpu::TileGPUDialect::ResidentAttrName))
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(int32_t(blocks.getInt())));
   recordPlan(function, kernel, lowering.getNeeds());
   return success();
 }

@@ -54,6 +54,8 @@ static void printComment(raw_ostream &os, const RecordedKernel &kernel) {
             plan.block ? ArrayRef<int64_t>(*plan.block) : ArrayRef<int64_t>(),
             "set by the launch",
             [](int64_t size) { return std::to_string(size); });
+  if (plan.cluster)
+    os << "//   cluster: " << plan.cluster << '\n';
   if (plan.sharedBytes)
     os << "//   dynamic shared memory: " << plan.sharedBytes << " bytes\n";
   printList("parameters", plan.parameters, "none",

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Dialect/TileGPU/IR/Ops.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -43,6 +44,25 @@ Operation *TileGPUDialect::materializeConstant(OpBuilder &builder,
                                                Attribute value, Type type,
                                                Location loc) {
   return ConstantOp::create(builder, loc, type, cast<TypedAttr>(value));
+}
+
+LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
+                                                       NamedAttribute entry) {
+  if (entry.getName() == StagedAttrName) {
+    if (isa<BoolAttr>(entry.getValue()) && isa<KernelOp, ReadOp, WriteOp>(op))
+      return success();
+    return op->emitOpError() << "expected '" << StagedAttrName
+                             << "' to be true or false, on a kernel, a read or "
+                                "a write";
+  }
+  if (entry.getName() != ResidentAttrName)
+    return op->emitOpError() << "has the unknown attribute " << entry.getName();
+  auto count = dyn_cast<IntegerAttr>(entry.getValue());
+  if (count && count.getType().isSignlessInteger(64) && count.getInt() >= 1 &&
+      count.getInt() <= 32 && isa<KernelOp>(op))
+    return success();
+  return op->emitOpError() << "expected '" << ResidentAttrName
+                           << "' to be from 1 to 32, on a kernel";
 }
 
 /// `[lane 8:4, ...]`. `total` is the product of all sizes so far.
@@ -124,7 +144,50 @@ OpFoldResult ConvertLayoutOp::fold(FoldAdaptor adaptor) {
   return adaptor.getInput();
 }
 
-LogicalResult BarrierOp::verify() { return verifyThreadLevel(*this); }
+LogicalResult verifyClusterFits(KernelOp kernel) {
+  const TargetDescription &target = TargetDescription::of(kernel);
+  if (int64_t(kernel.getCluster().value_or(1)) <= target.maxCluster)
+    return success();
+  return emitError(kernel.getLoc())
+         << "'" << kernel.getEntryName() << "' asks for a cluster of "
+         << *kernel.getCluster() << " thread blocks, but " << target.name
+         << " has at most " << target.maxCluster;
+}
+
+static LogicalResult verifyInCluster(Operation *op) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  if (kernel && kernel.getCluster() && kernel.isThreadLevel() &&
+      kernel.getThreads()->size() == 1)
+    return success();
+  return op->emitOpError(
+      "needs a kernel that states a 'cluster', and 'threads' along one axis");
+}
+
+LogicalResult AllGatherOp::verify() {
+  if (failed(verifyInCluster(*this)))
+    return failure();
+  for (Value buffer : getOperands())
+    if (auto declare = buffer.getDefiningOp<DeclareOp>();
+        !declare || declare.getSpace() != Space::Shared ||
+        declare.getIsDynamic() || !declare.getBytes().value_or(0))
+      return emitOpError("needs whole shared buffers of constant, positive "
+                         "sizes, as 'tile.declare' gives them");
+  ViewType part = getFrom().getType();
+  SmallVector<Expr> shape =
+      toExprs(getContext(),
+              int64_t(*(*this)->getParentOfType<KernelOp>().getCluster()));
+  llvm::append_range(shape, getShape(part));
+  if (Type expected = ViewType::get(part.getElementType(), shape);
+      expected != getTo().getType())
+    return emitOpError() << "expected to fill " << quote(expected) << ", found "
+                         << quote(getTo().getType());
+  return success();
+}
+
+LogicalResult BarrierOp::verify() {
+  return getCluster() ? verifyInCluster(*this) : verifyThreadLevel(*this);
+}
+
 LogicalResult ShuffleOp::verify() { return verifyThreadLevel(*this); }
 
 } // namespace tile::gpu

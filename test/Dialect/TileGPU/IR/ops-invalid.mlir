@@ -45,3 +45,46 @@ tile.kernel @k(%x: i32) threads {
   // expected-error @below {{whose maximum value is 31}}
   %0 = tile_gpu.shuffle %x xor 32
 }
+
+// -----
+
+tile.kernel @no_cluster() threads [32] {
+  // expected-error @below {{needs a kernel that states a 'cluster', and 'threads' along one axis}}
+  tile_gpu.barrier cluster
+}
+
+// -----
+
+tile.kernel @registers() grid [2] threads [32] cluster 2 {
+  %from = tile.declare : view<f32[4]>
+  %to = tile.declare shared : view<f32[2, 4]>
+  // expected-error @below {{needs whole shared buffers of constant, positive sizes}}
+  tile_gpu.all_gather %from, %to
+}
+
+// -----
+
+tile.kernel @too_small() grid [4] threads [32] cluster 4 {
+  %from = tile.declare shared : view<f32[4]>
+  %to = tile.declare shared : view<f32[2, 4]>
+  // expected-error @below {{expected to fill 'view<f32[4, 4]>', found 'view<f32[2, 4]>'}}
+  tile_gpu.all_gather %from, %to
+}
+
+// -----
+
+// expected-error @below {{expected 'tile_gpu.staged' to be true or false, on a kernel, a read or a write}}
+tile.kernel @k() attributes {tile_gpu.staged} {
+}
+
+// -----
+
+// expected-error @below {{expected 'tile_gpu.resident' to be from 1 to 32, on a kernel}}
+tile.kernel @k() attributes {tile_gpu.resident = 0} {
+}
+
+// -----
+
+// expected-error @below {{has the unknown attribute "tile_gpu.stage"}}
+tile.kernel @k() attributes {tile_gpu.stage = true} {
+}

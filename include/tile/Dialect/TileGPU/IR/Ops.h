@@ -10,3 +10,8 @@
 #include "tile/Dialect/TileGPU/IR/Attributes.h.inc"
 #define GET_OP_CLASSES
 #include "tile/Dialect/TileGPU/IR/Ops.h.inc"
+
+namespace tile::gpu {
+/// Fails, with an error, if the kernel's `cluster` is more than its target has.
+LogicalResult verifyClusterFits(KernelOp kernel);
+} // namespace tile::gpu

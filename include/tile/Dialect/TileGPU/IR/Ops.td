@@ -5,11 +5,25 @@ include "tile/Dialect/Tile/IR/OpBase.td"
 def TileGPU_Dialect : Dialect {
   let name = "tile_gpu";
   let cppNamespace = "::tile::gpu";
-  let summary = "Layouts, barriers and shuffles";
+  let summary = "Layouts, barriers, shuffles and exchanges in a cluster";
+  let description = [{
+    Two attributes record decisions of `--tile-assign-layouts`, or state them:
+
+    - `tile_gpu.staged = true` on a `tile.read` or `tile.write` sends it through
+      shared memory, where a flat copy with wide accesses meets it. `false`
+      forbids that. On a kernel, it stands for each access that can be staged.
+    - `tile_gpu.resident = 2` on a kernel limits its registers, so that this many
+      of its thread blocks fit on one core.
+  }];
   let dependentDialects = ["::tile::TileDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
-  let extraClassDeclaration = "static constexpr int64_t WarpSize = 32;";
+  let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = [{
+    static constexpr int64_t WarpSize = 32;
+    static constexpr ::llvm::StringLiteral StagedAttrName = "tile_gpu.staged",
+                                           ResidentAttrName = "tile_gpu.resident";
+  }];
 }
 
 def TileGPU_LayoutAttr : AttrDef<TileGPU_Dialect, "Layout"> {
@@ -19,6 +33,8 @@ def TileGPU_LayoutAttr : AttrDef<TileGPU_Dialect, "Layout"> {
     One list of factors for each axis, the slowest first. `lane 8:4` is a digit
     from 0 to 7 of the coordinate, namely `lane / 4 % 8`. Threads that differ
     only in the `replicas` hold the same elements, and the first of them stores.
+    A `block` factor spreads an axis over the thread blocks of a cluster. It comes
+    first on its axis, so each block has a contiguous part.
 
     ```mlir
     #tile_gpu.layout<[register 2:8, warp 2:1, lane 32:1, register 8:1] replicas [warp 2:2]>
@@ -48,8 +64,29 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let description = [{
     What any thread did to memory before the barrier happens before what any
     does after it. All threads must reach the same barrier.
+
+    With `cluster`, these are the threads of all programs in the cluster.
   }];
-  let assemblyFormat = "attr-dict";
+  let arguments = (ins UnitAttr:$cluster);
+  let assemblyFormat = "(`cluster` $cluster^)? attr-dict";
+}
+
+def TileGPU_AllGatherOp : TileGPU_Op<"all_gather"> {
+  let summary = "gives each program of a cluster a shared buffer of all of them";
+  let description = [{
+    `to` has one more axis than `from`, and `to[b]` gets the `from` of program b
+    of the cluster. All threads of the cluster must reach the same op. In each
+    program it acts as a barrier before and after the copy. It orders nothing
+    else between programs, which is what makes it cheaper than `barrier cluster`.
+
+    ```mlir
+    %part = tile.declare shared : view<f32[32]>
+    %parts = tile.declare shared : view<f32[8, 32]>
+    tile_gpu.all_gather %part, %parts
+    ```
+  }];
+  let arguments = (ins Tile_ViewType:$from, Tile_ViewType:$to);
+  let assemblyFormat = Tile_Use<"from">.s # "`,`" # Tile_Use<"to">.s # "attr-dict";
 }
 
 def TileGPU_ShuffleOp : TileGPU_Op<"shuffle", [AllTypesMatch<["input", "result"]>]> {

@@ -62,6 +62,7 @@ public:
     if (!kernel.isThreadLevel())
       kernel.setThreads(ArrayRef<int64_t>(1));
     kernel.removeWarpsAttr();
+    kernel.removeClusterAttr();
   }
 
 private:
