@@ -247,6 +247,23 @@ private:
                 [&](int64_t flat) { return combine(combine, groups[flat]); });
   }
 
+  void rewriteScan(ScanOp op) {
+    Point shape = getLanes(op.getType(0));
+    int64_t length = shape[op.getAxis()],
+            step =
+                llvm::product_of(ArrayRef(shape).drop_front(op.getAxis() + 1));
+    Values lanes = lists.at(op->getOperand(0));
+    for (int64_t number : llvm::seq<int64_t>(lanes.size())) {
+      if (number / step % length == 0)
+        continue;
+      int64_t flat =
+          op.getReverse() ? int64_t(lanes.size()) - 1 - number : number;
+      Value earlier = lanes[op.getReverse() ? flat + step : flat - step];
+      lanes[flat] = scalars.apply(op.getOpcode(), {earlier, lanes[flat]});
+    }
+    define(op.getResults(), lanes);
+  }
+
   void rewriteDot(DotOp op) {
     Type element = op.getType().getElementType();
     Point shape = getLanes(op.getType());
@@ -397,6 +414,7 @@ private:
             [&](auto access) { rewriteAccess(access); })
         .Case([&](EffectOpInterface effect) { rewriteEffect(effect); })
         .Case([&](ReduceOp reduce) { rewriteReduce(reduce); })
+        .Case([&](ScanOp scan) { rewriteScan(scan); })
         .Case([&](DotOp dot) { rewriteDot(dot); })
         .Case([&](GatherOp gather) { rewriteGather(gather); })
         .Case<ForOp, WhileOp, IfOp>([&](Operation *) { rewriteStatement(op); })
@@ -422,6 +440,14 @@ private:
 };
 } // namespace
 
+/// Whether each lane's own coordinates tell which lane it takes.
+static bool isStatic(GatherOp op) {
+  return op.getIndices().empty() &&
+         llvm::none_of(op.getExprList(), [](Expr expr) {
+           return expr.contains(ExprKind::Symbol);
+         });
+}
+
 /// Refuses, before any work, what would unroll into too much.
 static LogicalResult checkLimits(KernelOp kernel) {
   int64_t total = 0;
@@ -435,12 +461,12 @@ static LogicalResult checkLimits(KernelOp kernel) {
                << limits::ThreadElements;
     if (auto dot = dyn_cast<DotOp>(op))
       lanes *= getLanes(dot.getLhs().getType()).back();
-    if (auto gather = dyn_cast<GatherOp>(op))
+    if (auto gather = dyn_cast<GatherOp>(op); gather && !isStatic(gather))
       lanes *= count(gather.getInput().getType());
     if ((total += lanes) > limits::KernelOps)
       return op->emitError() << "unrolling takes the kernel past the limit of "
                              << limits::KernelOps << " ops";
-    if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp>(op))
+    if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp, ScanOp>(op))
       return op->emitOpError("has a region that cannot be scalarized");
     return WalkResult::advance();
   });

@@ -1,10 +1,11 @@
 // Gives interior tiles a copy of the code without masks.
 //
 // Only the stretch from one masked op to the last that follows it is copied,
-// and it ends at any statement, reduction or dot. So loads stay together, the
-// costly ops stay single, and nested loops do not multiply the code.
+// and it ends at any statement, reduction, scan or dot. So loads stay together,
+// the costly ops stay single, and nested loops do not multiply the code.
 
 #include "tile/Analysis/Memory.h"
+#include "tile/Dialect/Tile/Transforms/Edges.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
@@ -31,8 +32,7 @@ static bool endsStretch(Operation *op) {
           !isa<TileType>(op->getResult(0).getType()));
 }
 
-/// Whether the block is already the edge of a tile, made by an earlier run.
-static bool isEdge(Block &block) {
+bool isEdge(Block &block) {
   auto branch = dyn_cast<IfOp>(block.getParentOp());
   return branch && block.getParent() == &branch.getElseRegion() &&
          branch.getCondition().getDefiningOp<TestOp>();

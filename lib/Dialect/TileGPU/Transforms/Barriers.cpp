@@ -4,6 +4,9 @@
 // memory, unless each element is then touched by the same thread both times.
 // An atomic that releases also waits for all accesses before it, and one that
 // acquires holds back all after it.
+//
+// The blocks of a cluster meet only in global memory. That gets its barriers
+// first, which span the cluster; shared memory then gets those it still needs.
 
 #include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
@@ -36,6 +39,8 @@ struct Access {
   ArrayRef<Expr> shape = {};
   ArrayAttr conditions = {};
   Value mask = {};
+  /// See AccessNotes::copies.
+  Operation *copy = nullptr;
 };
 
 /// Accesses with no barrier between them and some point.
@@ -71,8 +76,10 @@ struct Summary {
 
 class BarrierInserter {
 public:
-  BarrierInserter(KernelOp kernel, const DenseSet<Operation *> &sharedReads)
-      : kernel(kernel), facts(kernel), sharedReads(sharedReads) {
+  /// Orders the accesses to `space`, or else to all memory.
+  BarrierInserter(KernelOp kernel, const AccessNotes &notes,
+                  std::optional<Space> space)
+      : kernel(kernel), facts(kernel), notes(notes), space(space) {
     for (auto [symbol, source] : getLaunchSymbols(kernel))
       if (source.kind == SymbolSource::Stride)
         strides[kernel.getArgument(source.argument)][symbol] =
@@ -84,9 +91,11 @@ public:
     bool hasBarrier = false;
     for (Operation &op : block) {
       Summary inner = visit(&op);
-      if (conflict(summary.tail, inner.head, nullptr)) {
-        TileBuilder builder(&op);
-        BarrierOp::create(builder);
+      bool isBarrier =
+          space != Space::Global && isa<BarrierOp, AllGatherOp>(op);
+      if (isBarrier || conflict(summary.tail, inner.head, nullptr)) {
+        if (!isBarrier)
+          insertBefore(&op);
         summary.tail = {};
         hasBarrier = true;
       }
@@ -98,18 +107,25 @@ public:
   }
 
 private:
+  void insertBefore(Operation *op) {
+    TileBuilder builder(op);
+    BarrierOp::create(builder, /*cluster=*/space == Space::Global);
+  }
+
   Summary visit(Operation *op) {
     Summary summary;
     TypeSwitch<Operation *>(op).Case<ReadOp, WriteOp, AtomicOp>(
         [&](auto access) {
-          summary.head.insert(describe(access));
+          if (!space || space == getPointer(op).getType().getSpace())
+            summary.head.insert(describe(access));
           summary.tail = summary.head;
         });
+    if (!isStatement(op))
+      return summary;
     for (Region &region : op->getRegions()) {
       Summary body = visit(region.front());
       if (isa<LoopLikeOpInterface>(op) && conflict(body.tail, body.head, op)) {
-        TileBuilder builder(region.front().getTerminator());
-        BarrierOp::create(builder);
+        insertBefore(region.front().getTerminator());
         body.tail = {};
       }
       summary.head.insert(body.head);
@@ -130,7 +146,7 @@ private:
   Access describe(Op op) {
     Value root = getRoot(op.getPointer());
     bool isWrite = std::is_same_v<Op, WriteOp>;
-    if (sharedReads.contains(op))
+    if (notes.sharedReads.contains(op))
       return {root, isWrite};
     // A read may visit an element twice, as overlapping windows do; but then so
     // would a write of the same lanes, and that is a race in the source.
@@ -142,7 +158,8 @@ private:
             replaceSymbols(offset, strides.lookup(root)),
             getShape(op.getLaneType()),
             toArrayAttr(op.getContext(), ArrayRef(exprs).drop_front()),
-            op.getMask()};
+            op.getMask(),
+            notes.copies.lookup(op)};
   }
 
   /// With a `loop`, `earlier` is from one of its iterations and `later` from
@@ -162,6 +179,7 @@ private:
     bool found = later.any([&](const Access &b) {
       return earlier.any([&](const Access &a) {
         if ((!a.isWrite && !b.isWrite) ||
+            (a.copy && a.copy == b.copy && !loop) ||
             (counted && counted.isParallel() && isArgument(a)))
           return false;
         if (isArgument(a) && isArgument(b) &&
@@ -188,13 +206,20 @@ private:
 
   KernelOp kernel;
   Facts facts;
-  const DenseSet<Operation *> &sharedReads;
+  const AccessNotes &notes;
+  std::optional<Space> space;
   DenseMap<Value, SymbolMap> strides;
 };
 } // namespace
 
-void insertBarriers(KernelOp kernel, const DenseSet<Operation *> &sharedReads) {
-  BarrierInserter(kernel, sharedReads).visit(kernel.getBody().front());
+void insertBarriers(KernelOp kernel, const AccessNotes &notes) {
+  auto order = [&](std::optional<Space> space) {
+    BarrierInserter(kernel, notes, space).visit(kernel.getBody().front());
+  };
+  if (kernel.getCluster().value_or(1) == 1)
+    return order(std::nullopt);
+  order(Space::Global);
+  order(Space::Shared);
 }
 
 } // namespace tile::gpu

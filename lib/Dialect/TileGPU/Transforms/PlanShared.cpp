@@ -72,7 +72,7 @@ public:
 private:
   void number(Operation *op) {
     int64_t begin = clock++;
-    if (isa<BarrierOp>(op))
+    if (isa<BarrierOp, AllGatherOp>(op))
       barriers[op->getBlock()].push_back(begin);
     for (Region &region : op->getRegions())
       for (Operation &inner : region.getOps())
@@ -123,6 +123,10 @@ private:
     if (a.span.end >= b.span.begin)
       return std::nullopt;
     SmallVector<const Life *, 2> missing;
+    // All threads take the same branch, and only once.
+    if (a.isUniform && a.loops.empty() &&
+        insideMutuallyExclusiveRegions(a.declare, b.declare))
+      return missing;
     if (a.barrierAfter > b.span.begin && b.barrierBefore < a.span.end)
       missing.push_back(&b);
     const Span *loop =

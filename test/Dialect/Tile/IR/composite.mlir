@@ -1,7 +1,7 @@
 // RUN: %roundtrip %s | FileCheck %s
 // RUN: tile-opt %s --canonicalize | FileCheck %s --check-prefix=FOLD
 // RUN: tile-opt %s --tile-expand-collectives | FileCheck %s --check-prefix=EXPANDED \
-// RUN:   --implicit-check-not='tile.{{reshape|transpose|flip|cat|.*_slice|moments|scan|combine|sort|bucketize|masked|frexp|random}}'
+// RUN:   --implicit-check-not='tile.{{reshape|transpose|flip|cat|.*_slice|moments|scan %|combine|sort|bucketize|masked|frexp|random}}'
 
 // CHECK-LABEL: @shapes
 // CHECK: tile.reshape %x : f32[N, 2, 2]
@@ -32,6 +32,7 @@ tile.func @shapes(%x: f32[N, 4], %i: index, %a: f32) {
 // CHECK: tile.sort %x axis 1 descending
 // CHECK: tile.bucketize %x, %edges right sorter %order
 // EXPANDED-LABEL: @sequences
+// EXPANDED: tile.scan sum
 // EXPANDED: tile.while
 tile.func @sequences(%x: f32[N, 4], %m: i1[N, 4], %a: f32, %edges: view<f32[K]>, %order: i32[K]) {
   %0 = tile.reduce argmax %x over [1] keep

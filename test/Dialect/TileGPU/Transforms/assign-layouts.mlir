@@ -56,3 +56,22 @@ tile.kernel @uneven_row(%x: view<bf16[5120]>, %y: view<bf16[5120]>) {
   %v = tile.load %x
   tile.store %v, %y
 }
+
+// With an odd factor, a shorter run leaves no warp idle.
+// CHECK-LABEL: @odd_factor
+// CHECK: bf16[3584] in #tile_gpu.layout<[register 7:4, warp 4:1, lane 32:1, register 4:1]>
+tile.kernel @odd_factor(%x: view<bf16[3584]>) where [x.stride0 == 1, x.address mod 16 == 0] {
+  %v = tile.load %x
+  %negated = tile.neg %v
+  tile.store %negated, %x
+}
+
+// Where there are rows for all threads, a row takes few lanes.
+// CHECK-LABEL: @short_rows
+// CHECK: f32[16, 256] in #tile_gpu.layout<[warp 4:1, lane 4:8], [register 8:4, lane 8:1, register 4:1]>
+tile.kernel @short_rows(%x: view<f32[16, 256]>, %y: view<f32[16]>)
+    where [x.stride0 == 256, x.stride1 == 1, x.address mod 16 == 0] {
+  %v = tile.load %x
+  %sum = tile.reduce sum %v over [1]
+  tile.store %sum, %y
+}

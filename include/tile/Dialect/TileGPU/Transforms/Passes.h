@@ -16,8 +16,15 @@ LogicalResult assignLayouts(KernelOp kernel);
 /// The layout of a tile that has one.
 const Layout &getLayout(Type tile);
 
-/// Orders the accesses of a kernel that was just distributed. Several threads
-/// get the same element from each of `sharedReads`.
-void insertBarriers(KernelOp kernel, const DenseSet<Operation *> &sharedReads);
+/// What distribution knows of its accesses, and their offsets do not tell.
+struct AccessNotes {
+  /// Several threads may get the same element from each of these.
+  DenseSet<Operation *> sharedReads;
+  /// Writes with one value here are pieces of one copy, and do not overlap.
+  DenseMap<Operation *, Operation *> copies;
+};
+
+/// Orders the accesses of a kernel that was just distributed.
+void insertBarriers(KernelOp kernel, const AccessNotes &notes);
 
 } // namespace tile::gpu

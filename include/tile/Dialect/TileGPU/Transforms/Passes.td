@@ -11,18 +11,22 @@ def AssignLayoutsPass : TileGPU_Pass<"tile-assign-layouts"> {
   let description = [{
     Tiles whose lanes meet share a layout. The largest pick theirs from their
     accesses and dots, and pass it on through broadcasts and reductions; where
-    two choices meet, a `tile_gpu.convert_layout` joins them. A layout or a
-    number of `warps` that the IR states is kept. Results do not change.
+    two choices meet, a `tile_gpu.convert_layout` joins them. A `cluster` cuts
+    the largest tiles into a part for each block. An access that would be narrow
+    or scattered gets a layout of its own, or `tile_gpu.staged`. A layout, a
+    number of `warps` or a `tile_gpu.` attribute that the IR states is kept.
+    Results do not change.
   }];
 }
 
 def DistributePass : TileGPU_Pass<"tile-distribute"> {
   let summary = "Turn block-level kernels into thread-level ones";
   let description = [{
-    Each tile becomes the part that one thread holds. Reductions go through
-    registers, shuffles and shared memory, and dots through shared memory.
-    Barriers keep a program's accesses in source order. Only the order of
-    reductions and dots changes.
+    Each tile becomes the part that one thread holds. Reductions and scans go
+    through registers, shuffles, shared memory and the cluster; dots and staged
+    accesses through shared memory. With a `cluster`, each program becomes that
+    many. Barriers keep a program's accesses in source order. Only the order of
+    reductions, scans and dots changes.
   }];
 }
 

@@ -1,0 +1,160 @@
+// Decides how an access gets to be wide and coalesced where the layout of its
+// group does not make it so: in a layout of its own, or staged.
+
+#include "ChooseLayout.h"
+#include "DenseRange.h"
+
+#include "tile/Analysis/Memory.h"
+#include "tile/Dialect/Tile/Transforms/Edges.h"
+#include "tile/Support/TargetDescription.h"
+
+#include "mlir/IR/Remarks.h"
+
+#include <numeric>
+
+namespace tile::gpu {
+
+/// Whether each thread moves at least a word, and its warp whole sectors.
+static bool isEfficient(const Wishes &access, const Layout &layout) {
+  constexpr int64_t WordBytes = 4, VectorBytes = 16, SectorBytes = 32;
+  int64_t run = getRun(layout, access.order.front()),
+          unit = std::gcd(run, access.width) * access.bytes,
+          bytes = run * access.bytes;
+  // The cache joins the few vectors of a run, as the wider of two types has.
+  if (unit < WordBytes || bytes > (unit == VectorBytes ? 4 * unit : unit))
+    return false;
+  Layout::Factors innerFirst;
+  for (int64_t axis : access.order)
+    llvm::append_range(innerFirst, llvm::reverse(layout.getAxes()[axis]));
+  for (const Factor &factor : llvm::drop_begin(innerFirst, run > 1)) {
+    if (factor.owner != Owner::Lane)
+      break;
+    bytes *= factor.size;
+  }
+  // What is not aligned wastes a part of a sector at each end.
+  return bytes >= (unit == VectorBytes ? 1 : 2) * SectorBytes;
+}
+
+/// Converts the tiles that `op` takes, and the one that it gives.
+static void giveLayout(Operation *op, const Layout &layout) {
+  TileBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<TileType>(operand.get().getType()))
+      operand.set(convertLayout(builder, operand.get(), layout));
+  for (Value result : op->getResults()) {
+    const Layout &needed = getLayout(result.getType());
+    result.setType(withLayout(result.getType(), layout));
+    // As late as can be, so that other loads start before its barrier.
+    Operation *first = op->getBlock()->getTerminator();
+    for (Operation *user : result.getUsers())
+      if (user = op->getBlock()->findAncestorOpInBlock(*user);
+          user->isBeforeInBlock(first))
+        first = user;
+    builder.setInsertionPoint(first);
+    Value converted = convertLayout(builder, result, needed);
+    result.replaceAllUsesExcept(converted, converted.getDefiningOp());
+  }
+}
+
+namespace {
+class Coalescer {
+public:
+  explicit Coalescer(Facts &facts)
+      : facts(facts), kernel(facts.getKernel()), owners(kernel),
+        room(TargetDescription::of(kernel).sharedBytes / 2) {}
+
+  /// Checks what the user has stated.
+  LogicalResult verify(Operation *op) {
+    StringRef reason;
+    if (getStaged(op) != true || op == kernel ||
+        succeeded(findDenseRange(facts, owners, cast<IndexedOpInterface>(op),
+                                 reason)))
+      return success();
+    return op->emitOpError() << "cannot be staged, as " << reason;
+  }
+
+  void improve(IndexedOpInterface op, const Wishes &group, bool isStated) {
+    if (getStaged(op) == true || llvm::any_of(op.getIndices(), [](Value index) {
+          return isa<TileType>(index.getType());
+        }))
+      return;
+    const Layout &layout = getLayout(op.getLaneType());
+    Wishes own(facts, op);
+    std::optional<bool> wanted =
+        getStaged(op) ? getStaged(op) : getStaged(kernel);
+    if (wanted != true && isEfficient(own, layout))
+      return;
+    bool mayConvert = !isStated && (group.isNetwork ||
+                                    own.order.front() != group.order.front());
+    Layout better =
+        chooseLayout(own, getBlocks(layout), owners.threads / WarpSize);
+    // Few programs run an edge, so its speed is not worth the shared memory.
+    if (wanted.value_or(!mayConvert || !isEfficient(own, better)) &&
+        !isEdge(*op->getBlock()) && tryStaging(op, /*explains=*/!isStated))
+      return;
+    if (mayConvert && better != layout)
+      giveLayout(op, better);
+  }
+
+private:
+  static std::optional<bool> getStaged(Operation *op) {
+    auto stated = op->getAttrOfType<BoolAttr>(TileGPUDialect::StagedAttrName);
+    return stated ? std::optional(stated.getValue()) : std::nullopt;
+  }
+
+  bool tryStaging(IndexedOpInterface op, bool explains) {
+    auto options =
+        remark::RemarkOpts::name("stage").category("tile-assign-layouts");
+    StringRef reason = "shared memory is short";
+    int64_t bytes = *countLanes(op.getLaneType()) / owners.blocks *
+                    getElementBytes(op.getLaneType());
+    if (bytes > room || failed(findDenseRange(facts, owners, op, reason))) {
+      if (explains)
+        remark::missed(op.getLoc(), options) << remark::reason(
+            "the access is narrow or scattered, and not staged, as {0}",
+            reason);
+      return false;
+    }
+    room -= bytes;
+    op->setAttr(TileGPUDialect::StagedAttrName,
+                BoolAttr::get(op.getContext(), true));
+    remark::passed(op.getLoc(), options) << remark::reason(
+        "the access goes through a wide, flat copy in shared memory");
+    return true;
+  }
+
+  Facts &facts;
+  KernelOp kernel;
+  Owners owners;
+  /// The bytes of shared memory that staging may still take.
+  int64_t room;
+};
+} // namespace
+
+LogicalResult coalesce(Facts &facts, ArrayRef<LaneGroup> groups,
+                       ArrayRef<Wishes> wishes, ArrayRef<bool> stated) {
+  Coalescer coalescer(facts);
+  if (facts.getKernel()
+          .walk([&](Operation *op) { return WalkResult(coalescer.verify(op)); })
+          .wasInterrupted())
+    return failure();
+
+  // A dot has its own use for shared memory. What is small beside the largest
+  // tile, or is read by several threads, mostly comes from the cache.
+  constexpr int64_t LeastLanes = 256;
+  int64_t least = LeastLanes;
+  for (const Wishes &group : wishes) {
+    if (group.isDot)
+      return success();
+    least = std::max(least, llvm::product_of(group.shape) / 2 + 1);
+  }
+  for (auto [group, wish, isStated] : llvm::zip_equal(groups, wishes, stated))
+    if (llvm::product_of(wish.shape) >= least &&
+        getBlockPart(getLayout(group.getType())).getReplicas().empty())
+      for (Operation *access : group.accesses)
+        if (isa<ReadOp, WriteOp>(access))
+          coalescer.improve(cast<IndexedOpInterface>(access), wish, isStated);
+  return success();
+}
+
+} // namespace tile::gpu

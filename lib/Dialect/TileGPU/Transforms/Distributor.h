@@ -1,0 +1,130 @@
+// What the parts of --tile-distribute share.
+
+#pragma once
+
+#include "Arrangement.h"
+#include "Owners.h"
+
+namespace tile {
+class Facts;
+} // namespace tile
+
+namespace tile::gpu {
+
+class Distributor {
+public:
+  explicit Distributor(KernelOp kernel);
+  LogicalResult run();
+
+private:
+  /// A buffer in shared memory.
+  struct Buffer {
+    Value view, pointer;
+  };
+
+  /// A tile in shared memory. Where `blocks` has factors, the buffer holds the
+  /// parts of all blocks, one after another.
+  struct Scratch {
+    Buffer buffer;
+    Arrangement part;
+    std::optional<Layout> blocks = {};
+  };
+
+  /// The elements from `start` to `start + size` along one axis of a tile.
+  struct Band {
+    int64_t axis, start, size;
+  };
+
+  /// Partial results in shared memory, of which each column is to be combined.
+  struct Rows {
+    Buffer buffer;
+    int64_t count, columns;
+    /// Unless empty, there is a row for each block of the cluster, and those
+    /// count that differ from this block only in these factors.
+    Layout::Factors blocks = {};
+  };
+
+  /// Each lane of a scan, and the combination of all along its axis.
+  struct Scanned {
+    Value lanes, totals;
+  };
+
+  // Distribute.cpp
+  LogicalResult spreadGrid();
+  /// Every thread holds a number.
+  const Layout &getLayout(Value value) const {
+    return *layouts.lookup_or(value, &number);
+  }
+  void replace(Operation *op, Value value);
+  void rewriteIndexed(IndexedOpInterface op);
+  void rewriteAtomic(AtomicOp op);
+  void rewritePrint(PrintOp op);
+  Value rewriteDot(DotOp op);
+  Value multiplyBand(DotOp op, Value init, int64_t first, int64_t depth);
+
+  // Scratch.cpp
+  Buffer declare(Type element, ArrayRef<int64_t> shape);
+  /// These have offsets of 32 bits.
+  WriteOp write(Value value, Value pointer, Indexing at);
+  ReadOp read(ArrayRef<int64_t> shape, Value pointer, Indexing at,
+              Value other = {});
+  /// The buffers of `size` elements of all blocks.
+  Buffer gatherBlocks(Buffer part, int64_t size);
+  /// Writes the block's part of a tile, or a band of it, to a new buffer.
+  Scratch sharePart(Value local, const Layout &layout,
+                    const Arrangement &arrangement,
+                    std::optional<Band> band = {});
+  /// Gives each block the whole tile. With `fromFirst`, only the first of its
+  /// replicas has the right values.
+  Scratch shareWhole(Value local, const Layout &layout, bool fromFirst = false);
+  /// `at` gives the coordinates in the buffer of each lane of the result, and
+  /// then any conditions.
+  Value fetch(const Scratch &scratch, ArrayRef<int64_t> shape, Indexing at,
+              Value other = {});
+  /// A gather inside the thread, which only renames its registers.
+  Value pick(Value local, ArrayRef<Expr> at, ArrayRef<int64_t> shape,
+             Value other = {});
+
+  // Permutations.cpp
+  Value rewriteConvert(ConvertLayoutOp op);
+  Value rewriteGather(GatherOp op);
+  /// The tile with each coordinate xor its mask; null if that is no exchange
+  /// between pairs of threads in a block.
+  Value swapLanes(Value local, const Layout &layout, ArrayRef<int64_t> masks);
+  /// The tile of the thread whose number differs from this one's by xor.
+  Value swapThreads(Value local, int64_t mask);
+
+  // Reductions.cpp
+  Value rewriteReduce(ReduceOp op);
+  /// One row for each value of the digits of `warps`.
+  Rows shareRows(Value partial, Expr column, int64_t columns,
+                 ArrayRef<Factor> warps, ArrayRef<Factor> replicas);
+  Rows gatherRows(const Rows &own, ArrayRef<Factor> blocks);
+  Value readRows(const Rows &rows, ArrayRef<int64_t> shape, Expr row,
+                 Expr column, ArrayRef<Expr> conditions = {});
+  Rows foldRows(const Rows &rows, Combiner combiner);
+  Value combineLanes(Value partial, Opcode opcode, const Factor &lanes);
+
+  // Scans.cpp
+  /// Emits the scan here, unless that was done for an earlier op.
+  Scanned getScanned(ScanOp op);
+  /// The result of `op`, if a scan beside it finds that anyway; or null.
+  Value takeFromScan(ReduceOp op);
+  Scanned scanRegisters(ScanOp op, Value flat, int64_t size, bool isInclusive);
+  Scanned scanLanes(ScanOp op, Value flat, const Factor &lanes);
+  Scanned scanRows(ScanOp op, Value flat, const Factor &factor,
+                   Layout::Factors others, ArrayRef<Factor> replicas);
+
+  // Staging.cpp
+  void stage(Facts &facts, IndexedOpInterface op);
+
+  KernelOp kernel;
+  TileBuilder builder;
+  Owners owners;
+  Layout number;
+  DenseMap<Value, const Layout *> layouts;
+  DenseMap<Operation *, Scanned> scans;
+  AccessNotes notes;
+};
+
+} // namespace tile::gpu
