@@ -32,6 +32,11 @@ public:
   void resume(unsigned next);
   void passBarrier();
   void passClusterBarrier();
+  /// All programs below `first` have ended before any other starts.
+  void startStep(int64_t first) { firstOfStep = first; }
+  bool isOfEarlierStep(Access earlier) const {
+    return int64_t(earlier.program) < firstOfStep;
+  }
   /// Sets what comes next apart from all before it.
   void tick() { ++time; }
   uint64_t getTime() const { return time; }
@@ -65,7 +70,7 @@ public:
   }
   /// Whether anything does.
   bool follows(unsigned thread, Access earlier) {
-    return followsInProgram(thread, earlier) ||
+    return followsInProgram(thread, earlier) || isOfEarlierStep(earlier) ||
            (acquired[thread] && isKnown(acquired[thread], earlier));
   }
 
@@ -109,6 +114,8 @@ private:
   /// Moves at each barrier, release, store and parallel iteration of the
   /// running program.
   uint64_t time = 0, barrierTime = 0;
+
+  int64_t firstOfStep = 0;
 
   /// The last set that was searched: its nodes, and for each program and thread
   /// the time before which its accesses are known.

@@ -58,6 +58,14 @@ Formula toFormula(Expr expr, const runtime::Signature &signature) {
   }
 }
 
+/// A pointer of another type still leads to the same argument.
+static Value getRootThroughCasts(Value pointer) {
+  while (isa_and_present<AlignOp, AdvanceOp, ReinterpretOp>(
+      pointer.getDefiningOp()))
+    pointer = pointer.getDefiningOp()->getOperand(0);
+  return isNumber(pointer.getType()) ? Value() : getRoot(pointer);
+}
+
 /// Marks what the ops of `function` may do to each argument.
 static void markEffects(SignatureOpInterface function,
                         runtime::Signature &signature) {
@@ -79,7 +87,7 @@ static void markEffects(SignatureOpInterface function,
       for (Value target : targets) {
         if (!isa<ViewType, PointerType>(target.getType()))
           continue;
-        Value root = getRoot(target);
+        Value root = getRootThroughCasts(target);
         for (auto [argument, parameter] : llvm::zip_equal(
                  function.getBody().getArguments(), signature.parameters))
           if (root ? root == argument : escaping.contains(argument))
@@ -137,16 +145,36 @@ static std::vector<Formula> toFormulas(ArrayAttr exprs,
   return formulas;
 }
 
+SmallVector<DeclareOp> getWorkspaces(KernelOp kernel) {
+  return llvm::filter_to_vector(kernel.getOps<DeclareOp>(),
+                                [](DeclareOp op) { return op.isWorkspace(); });
+}
+
+SmallVector<Expr> getByteFactors(DeclareOp buffer) {
+  SmallVector<Expr> factors(getShape(buffer.getType()));
+  factors.push_back(Expr::getConstant(
+      buffer.getContext(),
+      NumberFormat::of(buffer.getType().getElementType()).getBytes()));
+  return factors;
+}
+
+runtime::WorkspacePlan buildWorkspacePlan(ArrayRef<Expr> factors,
+                                          const runtime::Signature &signature) {
+  runtime::WorkspacePlan plan;
+  for (Expr factor : factors)
+    plan.factors.push_back(toFormula(factor, signature));
+  return plan;
+}
+
 Expr getDynamicBufferBytes(KernelOp kernel) {
   for (DeclareOp op : kernel.getOps<DeclareOp>()) {
-    if (!op.getIsDynamic())
+    if (!op.getIsDynamic() || op.isWorkspace())
       continue;
-    Expr bytes = Expr::getConstant(
-        op.getContext(),
-        NumberFormat::of(op.getType().getElementType()).getBytes());
+    SmallVector<Expr> sizes = getByteFactors(op);
+    Expr bytes = sizes.pop_back_val();
     // Saturated far above any shared memory, so that no size wraps to a small
     // one.
-    for (Expr size : getShape(op.getType()))
+    for (Expr size : sizes)
       bytes = min(bytes * max(min(size, INT32_MAX), 0), INT32_MAX);
     return bytes;
   }
@@ -168,6 +196,10 @@ runtime::KernelPlan buildKernelPlan(KernelOp kernel) {
     plan.cluster = int64_t(kernel.getCluster().value_or(0));
   if (Expr bytes = getDynamicBufferBytes(kernel))
     plan.dynamicBufferBytes = toFormula(bytes, plan.signature);
+  plan.steps = toFormulas(kernel.getStepsAttr(), plan.signature);
+  for (DeclareOp workspace : getWorkspaces(kernel))
+    plan.workspaces.push_back(
+        buildWorkspacePlan(getByteFactors(workspace), plan.signature));
   return plan;
 }
 

@@ -7,6 +7,7 @@ import builtins
 import functools
 import importlib
 import inspect
+import math
 import sys
 import types
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from tilec._frontend.trace import current
 from tilec._frontend.values import Operand
 
 _MAX_DEPTH = 32
+_C_NAMES = {"fabs": "abs", "gamma": "tgamma"}
 _LIBRARIES = {"tilec", "numpy", "torch", *sys.stdlib_module_names}
 
 
@@ -89,8 +91,10 @@ def _on_run_time_values(function: Any) -> Any:
     """What a function of Python's own means for them."""
     language = importlib.import_module("tilec.language")
     name = getattr(function, "__name__", "")
+    if function is math.log:
+        return lambda x, base=None: language.log(x) if base is None else _log(x) / _log(base)
     if getattr(function, "__module__", None) == "math":
-        return getattr(language.math, {"fabs": "abs"}.get(name, name), function)
+        return getattr(language.libdevice, _C_NAMES.get(name, name), function)
     if getattr(builtins, name, None) is not function:
         return function
     replacements: dict[str, Any] = {
@@ -106,6 +110,10 @@ def _on_run_time_values(function: Any) -> Any:
         "int": _to_integer,
     }
     return replacements.get(name, function)
+
+
+def _log(x: Any) -> Any:
+    return call(math.log, x)
 
 
 def _fold(function: Callable[[Any, Any], Any], *args: Any) -> Any:
@@ -136,7 +144,8 @@ def resolve(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     module = str(getattr(function, "__module__", None))
     if module.partition(".")[0] == "triton":
         language = importlib.import_module("tilec.language")
-        return getattr(language.libdevice if "libdevice" in module else language, function.__name__)
+        home = language.extra.cuda if ".extra." in module else language
+        return getattr(language.libdevice if "libdevice" in module else home, function.__name__)
     if isinstance(function, types.FunctionType):
         is_own = module.partition(".")[0] not in _LIBRARIES and source.find_tree(function)
         return Helper.of(function) if is_own else function

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ __all__ = [
     "argmin",
     "argsort",
     "associative_scan",
+    "bitonic_merge",
     "bucketize",
     "cumprod",
     "cumsum",
@@ -34,6 +36,7 @@ __all__ = [
     "moments",
     "prod",
     "reduce",
+    "reduce_or",
     "softmax",
     "sort",
     "sum",
@@ -42,6 +45,7 @@ __all__ = [
 ]
 
 Axes = int | Sequence[int] | None
+_PRECISIONS = "ieee", "tf32", "tf32x3", "bf16x3", "bf16x6"
 
 
 def _tile(input: Any) -> Value:
@@ -87,6 +91,10 @@ def prod(input: Any, axis: Axes = None, keep_dims: bool = False, dtype: Any = No
 
 def xor_sum(input: Any, axis: Axes = None, keep_dims: bool = False) -> Value:
     return _reduce("xor", input, axis, keep_dims)
+
+
+def reduce_or(input: Any, axis: Axes, keep_dims: bool = False) -> Any:
+    return reduce(input, axis, operator.or_, keep_dims)
 
 
 def any(input: Any, axis: Axes = None, keep_dims: bool = False) -> Value:
@@ -187,12 +195,10 @@ class _Combination:
         region = f" with ({', '.join(names)}) {{ tile.yield {', '.join(names[:width])} }}"
         op = trace.op(head + region, [tile.ir for tile in self.tiles], *holes)
         (block,) = op.blocks
-        was_in_combiner, trace.is_in_combiner = trace.is_in_combiner, True
-        with trace.inside(block):
+        with trace.inside(block), trace.lanewise():
             lanes = [Value.of(argument) for argument in block.arguments]
             combined = self._apply(lanes[:width], lanes[width:])
             handles = [tile.dtype(x).ir for tile, x in zip(self.tiles, combined, strict=True)]
-        trace.is_in_combiner = was_in_combiner
         trace.end(block, "tile.yield {}", handles)
         results = tuple(Value.of(result, valid) for result in op.results[: self._count])
         return results if self._is_tuple else results[0]
@@ -266,6 +272,9 @@ def sort(x: Any, dim: int | None = None, descending: Any = False) -> Value:
     return _sort(x, dim, descending, wants_positions=False)
 
 
+bitonic_merge = sort
+
+
 def argsort(x: Any, dim: int | None = None, descending: Any = False) -> Value:
     """Where each lane of the stable `sort` comes from."""
     return _sort(x, dim, descending, wants_positions=True)
@@ -310,8 +319,8 @@ def dot(
     out_dtype: Any = None,
 ) -> Value:
     """The matrix product, over any leading axes. An f32 product is f32 unless "tf32" is asked."""
-    if input_precision not in (None, "ieee", "tf32", "tf32x3"):
-        raise Error(f"expected 'ieee', 'tf32' or 'tf32x3', found {input_precision!r}")
+    if input_precision not in (None, *_PRECISIONS):
+        raise Error(f"expected a precision among {_PRECISIONS}, found {input_precision!r}")
     a, b = _tile(input), _tile(other)
     if a.ndim < 2 or a.ndim != b.ndim:
         raise Error(f"expected two tiles of one rank from 2 up, found {a} and {b}")

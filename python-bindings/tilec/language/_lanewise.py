@@ -9,10 +9,11 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error
-from tilec._frontend import arithmetic, values
+from tilec._frontend import arithmetic, calls, pointers, values
 from tilec._frontend.arithmetic import apply
 from tilec._frontend.trace import current
 from tilec._frontend.values import Operand, Value
+from tilec.language._bits import mulhi
 
 __all__ = [
     "PropagateNan",
@@ -22,14 +23,13 @@ __all__ = [
     "clamp",
     "logical_and",
     "logical_or",
+    "map_elementwise",
     "maximum",
     "minimum",
     "mul",
     "next_power_of_2",
-    "rand",
-    "randint",
-    "randn",
     "sub",
+    "swizzle2d",
     "truncdiv",
     "umulhi",
     "where",
@@ -62,11 +62,13 @@ def cast(
     bitcast: bool = False,
     *,
     saturate: bool = False,
-) -> Value:
+) -> Any:
     """With `saturate`, what would overflow a float gives its largest finite value."""
     if fp_downcast_rounding not in (None, "rtne", "rtz"):
         raise Error(f"expected the rounding 'rtne' or 'rtz', found {fp_downcast_rounding!r}")
-    dtype = _dtypes.dtype(dtype)
+    dtype = _dtypes.any_type(dtype)
+    if isinstance(input, pointers.Pointer) or isinstance(dtype, _dtypes.PointerType):
+        return pointers.cast(input, dtype)
     if fp_downcast_rounding == "rtz":
         return _round_toward_zero(values.to_value(input), dtype)
     if not bitcast:
@@ -76,7 +78,8 @@ def cast(
 
 
 def where(condition: Any, x: Any, y: Any) -> Any:
-    return arithmetic.select(condition, x, y)
+    has_pointer = isinstance(x, pointers.Pointer) or isinstance(y, pointers.Pointer)
+    return (pointers.select if has_pointer else arithmetic.select)(condition, x, y)
 
 
 def _extreme(op: str, x: Any, y: Any, propagate_nan: Any) -> Any:
@@ -135,9 +138,8 @@ def next_power_of_2(n: Any) -> int:
 def umulhi(x: Any, y: Any) -> Any:
     """The upper half of the product of two unsigned integers."""
     dtype = arithmetic.type_of(x if isinstance(x, Operand) else y)
-    bits = dtype.primitive_bitwidth
-    narrow, wide = _dtypes.dtype(f"uint{bits}"), _dtypes.dtype(f"uint{2 * bits}")
-    return dtype((wide(narrow(x)) * wide(narrow(y))) >> bits)
+    unsigned = _dtypes.dtype(f"uint{dtype.primitive_bitwidth}")
+    return dtype(mulhi(unsigned(x), unsigned(y)))
 
 
 def logical_and(x: Any, y: Any) -> Any:
@@ -148,21 +150,28 @@ def logical_or(x: Any, y: Any) -> Any:
     return arithmetic.truth(x) | arithmetic.truth(y)
 
 
-def _random(distribution: str, seed: Any, offset: Any, n_rounds: int) -> Value:
-    if n_rounds != 10:
-        raise Error("Philox has 10 rounds here")
-    key, counter = values.to_value(seed), values.to_value(offset)
-    handle = current().emit(f"tile.random {distribution} {{}}, {{}}", key.ir, counter.ir)
-    return Value.of(handle, counter.valid)
+def swizzle2d(i: Any, j: Any, size_i: Any, size_j: Any, size_g: Any) -> tuple[Any, Any]:
+    """Renumbers a row-major matrix so that each group of `size_g` rows is column-major."""
+    top, place = i // size_g * size_g, i % size_g * size_j + j
+    rows = minimum(size_i - top, size_g)
+    return top + place % rows, place // rows
 
 
-def rand(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("uniform", seed, offset, n_rounds)
+def map_elementwise(scalar_fn: Any, *args: Any, pack: int = 1) -> Any:
+    """Applies a function of numbers to each lane. Both paths of its `if` statements are computed.
 
-
-def randn(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("normal", seed, offset, n_rounds)
-
-
-def randint(seed: Any, offset: Any, n_rounds: int = 10) -> Value:
-    return _random("bits", seed, offset, n_rounds)
+    It takes `pack` lanes of each argument, and gives as many of each result. Which lanes is
+    unspecified; here they are copies of one.
+    """
+    if not isinstance(pack, int) or pack < 1:
+        raise Error(f"expected a `pack` from 1 up, found {pack!r}")
+    given = [values.to_value(x) for x in args]
+    extents = values.common_extents(*(x.extents for x in given))
+    with current().lanewise():
+        found = calls.call(scalar_fn, *(x for x in given for _ in range(pack)))
+    found = found if isinstance(found, tuple | list) else [found]
+    if len(found) % pack:
+        raise Error(f"expected {pack} values for each result, found {len(found)} in all")
+    valid = values.lanewise_valid(given, extents)
+    results = [values.spread(values.to_value(x), extents).with_valid(valid) for x in found[::pack]]
+    return results[0] if len(results) == 1 else tuple(results)
