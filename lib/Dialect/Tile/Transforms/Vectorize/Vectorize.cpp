@@ -65,6 +65,7 @@ public:
     kernel.removeElementsAttr();
     kernel.removeClusterAttr();
     kernel.removeWarpsAttr();
+    kernel.removeClusterAttr();
   }
 
 private:
