@@ -2,6 +2,8 @@
 
 #include "tile/Analysis/Memory.h"
 
+#include "tile/Analysis/ViewAccess.h"
+
 namespace tile {
 
 Expr getDistinctness(KernelOp kernel, Value a, Value b) {
@@ -102,6 +104,39 @@ int64_t getVectorWidth(Facts &facts, IndexedOpInterface op, unsigned axis,
                        !isVector(facts, op, axis, width)))
     width /= 2;
   return width;
+}
+
+bool canReadAround(Facts &facts, Value root, int64_t width) {
+  if (!isa_and_present<BlockArgument>(root) || !isa<ViewType>(root.getType()) ||
+      NumberFormat::of(getElementType(root.getType())).isPacked())
+    return false;
+  int numUnits = 0;
+  for (auto [stride, size] :
+       llvm::zip_equal(getStrides(root), getShape(root.getType()))) {
+    bool isUnit = facts.simplify(stride).is(1);
+    numUnits += isUnit;
+    if (!facts.simplify(size).is(1) &&
+        facts.getDivisor(facts.simplify(isUnit ? size : stride)) % width != 0)
+      return false;
+    if (isUnit && facts.simplify(size).is(1))
+      --numUnits;
+  }
+  KernelOp kernel = facts.getKernel();
+  int64_t bytes = NumberFormat::of(getElementType(root.getType())).getBytes();
+  Expr address = getAddressSymbol(
+      root.getContext(),
+      kernel.getArgName(cast<BlockArgument>(root).getArgNumber()));
+  return numUnits == 1 && facts.getDivisor(address) % (width * bytes) == 0 &&
+         !kernel
+              .walk([&](Operation *op) {
+                bool isSafe = !isa<AsmOp>(op) || isPure(op);
+                if (isStore(op))
+                  isSafe =
+                      facts.decide(getDistinctness(
+                          kernel, root, getRoot(op->getOperand(1)))) == true;
+                return WalkResult(success(isSafe));
+              })
+              .wasInterrupted();
 }
 
 } // namespace tile

@@ -49,9 +49,11 @@ public:
   Value emitCondition(Expr condition);
   Value emitAdvance(Value pointer, Expr offset, bool mayNarrow);
 
-private:
+  /// What `make` gave for the same arguments, if that is still in scope.
   Value reuse(const void *action, Type type, ArrayRef<Value> operands,
               function_ref<Value()> make);
+
+private:
   Value atEntry(Attribute key, function_ref<Value()> make);
   Value integer(int64_t value, Type type);
   /// Computes in `type`, wrapping.

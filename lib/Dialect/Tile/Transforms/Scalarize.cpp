@@ -7,6 +7,7 @@
 #include "tile/Support/Limits.h"
 #include "tile/Support/TargetDescription.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -165,6 +166,71 @@ private:
                              : builder.createOrFold<PackOp>(type, elements);
   }
 
+  /// Whether lane `flat` of an access takes part; null if it always does.
+  Value emitMask(IndexedOpInterface op, ArrayRef<Expr> exprs, Value given,
+                 int64_t flat) {
+    Value mask = emitConditions(exprs.drop_front(), op.getLaneType(), flat);
+    if (given)
+      mask = scalars.apply(Opcode::And, {mask, getLane(given, flat)});
+    TypedAttr known = getConstant(mask);
+    return known && toBits(known) ? Value() : mask;
+  }
+
+  /// Serves lanes that are near one another but no run, as those of a stencil
+  /// or of every second element are, from the vectors that hold them. Reads of
+  /// one vector are shared. Leaves null where a lane is alone in its vector.
+  Values readFromVectors(ReadOp op, ArrayRef<Expr> exprs) {
+    Type type = op.getType(), element = getElementType(type);
+    int64_t bytes = TargetDescription::of(op).vectorBytes,
+            width = bytes / NumberFormat::of(element).getBytes();
+    Values results(count(type));
+    if (results.size() < 2 || facts.getAlignment(op.getPointer()) % bytes != 0)
+      return results;
+    llvm::MapVector<Expr, SmallVector<std::pair<int64_t, int64_t>>> vectors;
+    for (int64_t flat : llvm::seq(count(type))) {
+      Expr offset = atLane(exprs.front(), type, flat);
+      int64_t place = llvm::mod(offset.getConstantTerm(), width);
+      if (facts.getDivisor(offset - place) % width == 0)
+        vectors[offset - place].emplace_back(flat, place);
+    }
+    vectors.remove_if([](auto &entry) { return entry.second.size() < 2; });
+    if (vectors.empty() ||
+        !canReadAround(facts, getRoot(op.getPointer()), width))
+      return results;
+
+    Type unit = getDataType(element, {width});
+    for (auto &[start, lanes] : vectors) {
+      Values masks = llvm::map_to_vector(lanes, [&](auto lane) {
+        return emitMask(op, exprs, op.getMask(), lane.first);
+      });
+      Value any = masks.front();
+      for (Value mask : masks)
+        if (any && mask != any)
+          any = mask ? scalars.apply(Opcode::Or, {any, mask}) : Value();
+      Expr constant = builder.expr(start.getConstantTerm());
+      Value pointer = scalars.emitAdvance(getLane(op.getPointer(), 0),
+                                          start - constant, op.getNarrow());
+      Value vector = scalars.reuse(
+          constant.getAsOpaquePointer(), unit, {pointer, any}, [&]() -> Value {
+            ReadOp read = builder.read(unit, pointer,
+                                       {{builder.axis(0) + constant}, {}}, any);
+            read.setAligned(true);
+            return read;
+          });
+      for (auto [lane, mask] : llvm::zip_equal(lanes, masks)) {
+        Value &result = results[lane.first] =
+            ExtractOp::create(builder, element, vector, lane.second);
+        if (mask && (mask != any || op.getOther()))
+          result = scalars.apply(Opcode::Select,
+                                 {mask, result,
+                                  op.getOther()
+                                      ? getLane(op.getOther(), lane.first)
+                                      : scalars.constant(toAttr(0, element))});
+      }
+    }
+    return results;
+  }
+
   template <typename Op>
   void rewriteAccess(Op op) {
     Type type = op.getLaneType();
@@ -175,14 +241,14 @@ private:
     SmallVector<Expr> exprs = getExprs(op);
     Values results(count(type));
 
+    if constexpr (std::is_same_v<Op, ReadOp>)
+      if (run.width == 1)
+        results = readFromVectors(op, exprs);
+
     for (int64_t first : llvm::seq(count(type))) {
-      if (!run.startsAt(first))
+      if (!run.startsAt(first) || results[first])
         continue;
-      Value mask = emitConditions(ArrayRef(exprs).drop_front(), type, first);
-      if (op.getMask())
-        mask = scalars.apply(Opcode::And, {mask, getLane(op.getMask(), first)});
-      if (TypedAttr known = getConstant(mask); known && toBits(known))
-        mask = {};
+      Value mask = emitMask(op, exprs, op.getMask(), first);
       // The constant part stays in the access, where it costs nothing.
       Expr offset = atLane(exprs.front(), type, first);
       Expr constant = builder.expr(offset.getConstantTerm());

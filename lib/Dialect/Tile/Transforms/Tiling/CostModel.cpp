@@ -84,7 +84,8 @@ public:
     }
     if (countLanes() > double(capacity) || asked == Schedule::Looped)
       plan.fit = isKnown ? Plan::Looped : Plan::Unknown;
-    if (stated.empty() && plan.fit == Plan::OnChip)
+    if (stated.empty() && countLanes() <= double(capacity) &&
+        (plan.fit == Plan::OnChip || plan.scanned >= 0))
       fill();
     chooseCluster();
     return plan;
@@ -223,8 +224,12 @@ private:
     }();
     if (most > 1 && facts.decide(-extent + most) == true) {
       double whole = decideLanes(facts, extent, most);
-      if (!hasOddPart || llvm::isPowerOf2_64(uint64_t(whole)) ||
-          axis == plan.scanned) {
+      // Threads share the loads of a stencil only if they hold neighbours.
+      if (numLoads > 4 && target.hasThreads() && runs.contains(axis) &&
+          axis != plan.scanned && !llvm::isPowerOf2_64(uint64_t(whole)))
+        most = int64_t(llvm::PowerOf2Ceil(uint64_t(whole)));
+      else if (!hasOddPart || llvm::isPowerOf2_64(uint64_t(whole)) ||
+               axis == plan.scanned) {
         plan.blocks[axis] = 0;
         lanes[axis] =
             hasOddPart ? double(llvm::PowerOf2Ceil(uint64_t(whole))) : whole;

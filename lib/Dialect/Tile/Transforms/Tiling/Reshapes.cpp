@@ -120,6 +120,11 @@ void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove) {
 // Reshapes
 //===----------------------------------------------------------------------===//
 
+static bool hasCollective(Facts &facts, Operation *op) {
+  return llvm::any_of(getDemand(facts, op).getNeeds(),
+                      [](const Need &need) { return isCollective(need.op); });
+}
+
 static bool isReshape(GatherOp op) {
   return isa<TileType>(op.getType()) &&
          op.getExprList() ==
@@ -138,16 +143,24 @@ static void undoReshape(Facts &facts, StoreOp store) {
       reshapes.push_back(gather);
   });
   auto *best = llvm::find_if(reshapes, [&](GatherOp op) {
-    Operation *source = op.getInput().getDefiningOp();
     return op.getInput().getType().getRank() > getRank(op.getType()) ||
-           (source &&
-            llvm::any_of(getDemand(facts, source).getNeeds(),
-                         [](const Need &one) { return isCollective(one.op); }));
+           hasCollective(facts, op);
   });
   if (best == reshapes.end() || store.getSplit())
     return;
   ArrayRef<Expr> shape = best->getInput().getType().getShape();
   LaneMap map = LaneMap::reshape(getShape(best->getType()), shape);
+  // Any other collective would be done again for each of the new lanes.
+  bool isPlain = true;
+  forEachLaneSource(store.getValue(), true, [&](Operation *op) {
+    auto gather = dyn_cast<GatherOp>(op);
+    isPlain &= isLaneWise(op) || isa<BroadcastOp>(op) ||
+               (gather && llvm::is_contained(reshapes, gather) &&
+                gather.getInput().getType().getShape() == shape) ||
+               !hasCollective(facts, op);
+  });
+  if (!isPlain)
+    return;
   Reindexer reindexer(store.getContext());
   for (GatherOp op : reshapes)
     if (op.getInput().getType().getShape() == shape)
@@ -228,6 +241,7 @@ static void unrollWindow(Facts &facts, ReduceOp op) {
     if (from >= 0)
       map.at[from] = builder.axis(int64_t(axis));
   Value total;
+  Type element = getElementType(op.getType());
   for (int64_t lane : llvm::seq(count)) {
     for (auto [axis, at] :
          llvm::zip_equal(op.getAxes(), unravel(builder.expr(lane), window)))
@@ -237,9 +251,12 @@ static void unrollWindow(Facts &facts, ReduceOp op) {
       next = builder.apply(
           Opcode::Select,
           {mask, next, builder.constant(next.getType(), op.getIdentity())});
+    // Small floats are compared in f32, and need only go there once.
+    if (element.isF16() || element.isBF16())
+      next = builder.cast(next, builder.getF32Type());
     total = total ? builder.apply(op.getOpcode(), {total, next}) : next;
   }
-  op.replaceAllUsesWith(total);
+  op.replaceAllUsesWith(builder.cast(total, element));
 }
 
 //===----------------------------------------------------------------------===//

@@ -14,6 +14,8 @@
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
+#include "tile/Support/Limits.h"
+
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetOperations.h"
@@ -203,9 +205,19 @@ private:
     return true;
   }
 
+  /// Parts take one more axis.
+  static bool hasRoomForAxis(const Demand &demand) {
+    return llvm::all_of(demand.getNeeds(), [](const Need &need) {
+      return need.map.at.size() < limits::Rank;
+    });
+  }
+
   bool split(ReduceOp op) {
-    if (!op.getInput().getDefiningOp())
-      return false;
+    if (!hasRoomForAxis(getFullDemand(op))) {
+      parts.insert(op);
+      op.setSchedule(Schedule::Looped);
+      return true;
+    }
     DenseSet<Operation *> old;
     old.insert_range(llvm::make_pointer_range(kernel.getBody().front()));
     splitReduction(facts, model, op);
@@ -281,8 +293,14 @@ private:
     if (!plan.isStarved)
       return false;
 
-    if (plan.scanned >= 0)
+    if (plan.scanned >= 0) {
+      // Each turn of the scan's loop would wait for a long reduction.
+      for (const Need &need : needs)
+        if (isa<ReduceOp, DotOp>(need.op) && isLarge(need.op) &&
+            materialize(need.op))
+          return true;
       return isKnown && cutScans(step);
+    }
     for (const Need &need : needs)
       if (auto op = dyn_cast<ReduceOp>(need.op); isOpen(op))
         return split(op);
@@ -304,8 +322,9 @@ private:
     // A few turns of a loop take less time than two more launches.
     constexpr int64_t FewTurns = 8;
     int64_t scanned = step.plan.scanned;
-    if (facts.decide(step.demand.getExtents()[scanned] -
-                     FewTurns * step.plan.blocks[scanned] - 1) != true)
+    int64_t least = std::max(size, FewTurns * step.plan.blocks[scanned]);
+    if (facts.decide(step.demand.getExtents()[scanned] - least - 1) != true ||
+        !hasRoomForAxis(step.demand))
       return false;
     auto &[effect, axes] = step.effects.front();
     splitScans(effect, llvm::find(axes, scanned) - axes.begin(), size);
