@@ -226,14 +226,16 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps) {
 /// While one block waits for its reductions, another should be loading. The
 /// assembler does not know that, and would give a large block all registers.
 std::optional<int64_t> chooseResidentBlocks(KernelOp kernel) {
-  constexpr int64_t Warps = 16, MostLiveBytes = 40 * 4;
-  if (kernel.getWarps() != Warps)
+  constexpr int64_t CoreRegisters = 1 << 16, Temporaries = 24;
+  // Smaller blocks are many on a core anyway, and wait only for themselves.
+  int64_t warps = int64_t(*kernel.getWarps()), held = 0;
+  if (warps < (kernel.getCluster().value_or(1) > 1 ? 8 : 16))
     return std::nullopt;
   Block &body = kernel.getBody().front();
-  bool fits = true, waits = false;
+  bool isSimple = true;
   // Without loops or dots, the tiles that outlive a reduction tell the need.
   kernel.walk([&](Operation *op) {
-    fits &= !isa<LoopLikeOpInterface, DotOp, GatherOp>(op);
+    isSimple &= !isa<LoopLikeOpInterface, DotOp, GatherOp>(op);
   });
   llvm::SmallPtrSet<Value, 8> live;
   for (Operation &op : llvm::reverse(body)) {
@@ -246,8 +248,7 @@ std::optional<int64_t> chooseResidentBlocks(KernelOp kernel) {
       for (Value tile : live)
         bytes += getLayout(tile.getType()).getCount(Owner::Register) *
                  std::max<int64_t>(getElementBytes(tile.getType()), 4);
-      fits &= bytes <= MostLiveBytes;
-      waits = true;
+      held = std::max({held, bytes / 4, ThreadElements});
     }
     op.walk([&](Operation *inner) {
       for (Value operand : inner->getOperands())
@@ -258,7 +259,10 @@ std::optional<int64_t> chooseResidentBlocks(KernelOp kernel) {
           live.insert(operand);
     });
   }
-  return fits && waits ? std::optional<int64_t>(2) : std::nullopt;
+  // A warp gets its registers in eights.
+  int64_t blocks = CoreRegisters / (warps * WarpSize) /
+                   int64_t(llvm::alignTo(held + Temporaries, 8));
+  return isSimple && held && blocks > 1 ? std::optional(blocks) : std::nullopt;
 }
 
 } // namespace tile::gpu

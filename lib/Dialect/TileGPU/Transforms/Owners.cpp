@@ -3,6 +3,7 @@
 #include "Owners.h"
 
 #include "tile/Analysis/Digits.h"
+#include "tile/Analysis/Swap.h"
 
 namespace tile::gpu {
 
@@ -43,21 +44,11 @@ getXorMasks(GatherOp op, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
     return std::nullopt;
   SmallVector<int64_t> masks;
   for (auto [extent, index] : llvm::zip(from, op.getExprList())) {
-    Expr own = Expr::getAxis(op.getContext(), int64_t(masks.size()));
-    if (index.contains([&](Expr part) {
-          return part.getOperands().empty() && !part.asConstant() &&
-                 part != own;
-        }))
+    std::optional<int64_t> mask =
+        getXorMask(index, int64_t(masks.size()), extent);
+    if (!mask)
       return std::nullopt;
-    auto at = [&](int64_t lane) {
-      return index.evaluate([&](Expr) { return lane; });
-    };
-    int64_t mask = masks.emplace_back(at(0));
-    if (index != own && llvm::any_of(llvm::seq(extent), [&](int64_t lane) {
-          return mask < 0 || (lane ^ mask) >= extent ||
-                 at(lane) != (lane ^ mask);
-        }))
-      return std::nullopt;
+    masks.push_back(*mask);
   }
   return masks;
 }

@@ -59,7 +59,10 @@ Distributor::Rows Distributor::foldRows(const Rows &rows, Combiner combiner) {
   Buffer folded =
       declare(getElementType(rows.buffer.view.getType()), rows.columns);
   OpBuilder::InsertionGuard guard(builder);
-  Expr column = builder.axis(1) * owners.threads + owners.thread;
+  // A constant lets the rows of a single column be read as vectors.
+  Expr column = rows.columns == 1
+                    ? builder.expr(0)
+                    : builder.axis(1) * owners.threads + owners.thread;
   SmallVector<Expr> conditions;
   if (rows.columns < owners.threads) {
     auto branch = IfOp::create(

@@ -75,3 +75,14 @@ tile.kernel @short_rows(%x: view<f32[16, 256]>, %y: view<f32[16]>)
   %sum = tile.reduce sum %v over [1]
   tile.store %sum, %y
 }
+
+// Two blocks of 512 threads have 64 registers for each, which is room for a row.
+// CHECK-LABEL: @resident
+// CHECK: warps 16
+// CHECK-SAME: tile_gpu.resident = 2
+tile.kernel @resident(%x: view<f32[16384]>) {
+  %v = tile.load %x
+  %top = tile.reduce max %v over [0]
+  %rest = tile.sub %v, %top
+  tile.store %rest, %x
+}
