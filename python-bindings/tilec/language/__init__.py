@@ -19,6 +19,7 @@ from tilec.language._programs import *
 from tilec.language._random import *
 from tilec.language._shapes import *
 from tilec.language._special import *
+from tilec.language._windows import *
 from tilec.language.math import *
 
 tensor = _values.Operand
