@@ -6,6 +6,7 @@
 
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
+#include "tile/Analysis/ViewAccess.h"
 #include "tile/Support/TargetDescription.h"
 
 namespace tile::gpu {
@@ -24,6 +25,30 @@ static Value getBase(Value pointer) {
   while (isa_and_present<AdvanceOp, AlignOp>(pointer.getDefiningOp()))
     pointer = pointer.getDefiningOp()->getOperand(0);
   return pointer.getDefiningOp<AddressOp>() ? pointer : Value();
+}
+
+/// Decides that `stride` is `count`. A variant for given sizes and any strides
+/// is one for row-major arguments.
+static bool decideStride(Facts &facts, Value root, Expr stride, Expr count) {
+  if (Facts::variesInLaunch(stride) || Facts::variesInLaunch(count))
+    return false;
+  if (facts.decideEqual(stride, count))
+    return true;
+  if (!isa<BlockArgument>(root) || !facts.getKernel().getExample() ||
+      facts.getExample(stride) || !facts.canRequire(stride - count) ||
+      !facts.canRequire(count - stride))
+    return false;
+  ArrayRef<Expr> inner = getShape(root.getType());
+  for (Expr own : getStrides(root)) {
+    inner = inner.drop_front();
+    if (own == stride &&
+        facts.simplify(product(root.getContext(), inner)) == count) {
+      facts.require(stride - count);
+      facts.require(count - stride);
+      return true;
+    }
+  }
+  return false;
 }
 
 FailureOr<DenseRange> findDenseRange(Facts &facts, const Owners &owners,
@@ -80,8 +105,7 @@ FailureOr<DenseRange> findDenseRange(Facts &facts, const Owners &owners,
     if (rest.contains(axes[axis]) || facts.variesByLane(range.start))
       return refuse("its offset is not linear in each axis");
     if (lanes[axis] > 1 &&
-        (Facts::variesInLaunch(stride) || Facts::variesInLaunch(range.count) ||
-         !facts.decideEqual(stride, range.count)))
+        !decideStride(facts, getRoot(range.base), stride, range.count))
       return refuse("its lanes are not known to follow one another");
     range.position = range.position + (axes[axis] - origin[axis]) * stride;
     range.count =

@@ -42,7 +42,7 @@ tile.kernel @row(%x: view<i32[M, 512]>, %y: view<i32[M, 512]>) cluster 4 warps 2
 // CHECK-LABEL: @columns
 // CHECK: tile.if
 // CHECK: tile.declare shared : view<i32[2, 32]>
-tile.kernel @columns(%x: view<i32[64, 32]>, %y: view<i32[32]>) cluster 2 warps 4 {
+tile.kernel @columns(%x: view<i32[64, 32]>, %y: view<i32[32]>) grid [1] cluster 2 warps 4 {
   %v = tile.load %x
   %sums = tile.reduce sum %v over [0]
   tile.store %sums, %y
@@ -69,7 +69,7 @@ tile.kernel @scan_in_loop(%x: view<i32[768]>, %y: view<i32[768]>) cluster 4 warp
 // Lanes that stay in their block need no exchange.
 // CHECK-LABEL: @gather_in_block
 // CHECK-NOT: all_gather
-tile.kernel @gather_in_block(%x: view<i16[4, 32]>, %y: view<i16[4, 32]>) cluster 2 {
+tile.kernel @gather_in_block(%x: view<i16[4, 32]>, %y: view<i16[4, 32]>) grid [1] cluster 2 {
   %v = tile.load %x
   %moved = tile.gather %v[d0, d1 - 3] : i16[4, 32]
   tile.store %moved, %y
@@ -77,7 +77,7 @@ tile.kernel @gather_in_block(%x: view<i16[4, 32]>, %y: view<i16[4, 32]>) cluster
 
 // CHECK-LABEL: @across_blocks
 // CHECK-COUNT-2: tile_gpu.all_gather
-tile.kernel @across_blocks(%x: view<i8[16, 16]>, %y: view<i8[16, 16]>) cluster 2 {
+tile.kernel @across_blocks(%x: view<i8[16, 16]>, %y: view<i8[16, 16]>) grid [1] cluster 2 {
   %v = tile.load %x
   %moved = tile.gather %v[d0 - 3, d1] : i8[16, 16]
   %turned = tile.broadcast %moved along [1, 0] : i8[16, 16]
@@ -85,7 +85,7 @@ tile.kernel @across_blocks(%x: view<i8[16, 16]>, %y: view<i8[16, 16]>) cluster 2
 }
 
 // CHECK-LABEL: @dot
-tile.kernel @dot(%a: view<i8[16, 8]>, %b: view<i8[8, 16]>, %c: view<i32[16, 16]>) cluster 4 {
+tile.kernel @dot(%a: view<i8[16, 8]>, %b: view<i8[8, 16]>, %c: view<i32[16, 16]>) grid [1] cluster 4 {
   %lhs = tile.load %a
   %rhs = tile.load %b
   %product = tile.dot %lhs, %rhs
@@ -99,7 +99,7 @@ tile.kernel @dot(%a: view<i8[16, 8]>, %b: view<i8[8, 16]>, %c: view<i32[16, 16]>
 // CHECK: tile.read
 // PTX-LABEL: .entry store_then_load
 // PTX: barrier.cluster.arrive;
-tile.kernel @store_then_load(%x: view<i32[128]>, %y: view<i32[128]>) cluster 2 {
+tile.kernel @store_then_load(%x: view<i32[128]>, %y: view<i32[128]>) grid [1] cluster 2 {
   %iota = tile.index d0 : index[128]
   tile.store %iota, %x
   %v = tile.buffer_load %x[127 - d0] : i32[128]

@@ -20,7 +20,7 @@ tile.kernel @elementwise(%x: view<f32[1024]>) where [x.stride0 == 1, x.address m
 // CHECK-NEXT: tile_gpu.barrier
 // CHECK-NEXT: tile.read %{{.*}}[d0] narrow : f32[4]
 // CHECK: tile.write %{{.*}}, %y_ptr[0] if [thread.x <= 0]
-tile.kernel @block_reduction(%x: view<f32[576]>, %y: view<f32>) {
+tile.kernel @block_reduction(%x: view<f32[640]>, %y: view<f32>) warps 4 {
   %v = tile.load %x
   %top = tile.reduce max %v over [0]
   tile.store %top, %y

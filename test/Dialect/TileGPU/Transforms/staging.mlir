@@ -15,7 +15,7 @@
 // CHECK: tile_gpu.barrier
 // CHECK-NOT: tile_gpu.barrier
 // CHECK: tile.write {{.*}} aligned
-tile.kernel @odd_rows(%x: view<bf16[9, 251]>, %y: view<bf16[9, 251]>)
+tile.kernel @odd_rows(%x: view<bf16[9, 251]>, %y: view<bf16[9, 251]>) warps 4
     where [x.stride0 == 251, x.stride1 == 1, x.address mod 16 == 0,
            y.stride0 == 251, y.stride1 == 1, y.address mod 16 == 0] {
   %xs = tile.tile %x [1, -1]
@@ -80,6 +80,17 @@ tile.kernel @forbidden(%x: view<bf16[251]>) where [x.stride0 == 1, x.address mod
 // DECIDED-NOT: staged
 tile.kernel @gaps(%x: view<bf16[4, 63]>)
     where [x.stride0 == 65, x.stride1 == 1, x.address mod 16 == 0] {
+  %v = tile.load %x
+  %negated = tile.neg %v
+  tile.store %negated, %x
+}
+
+// A variant for given sizes takes its rows to follow one another.
+// DECIDED-LABEL: @sizes_only
+// DECIDED: N == x.stride0
+// DECIDED: tile_gpu.staged = true
+tile.kernel @sizes_only(%x: view<bf16[4, N]>) grid [1] warps 4
+    where [N <= 64, x.stride1 == 1, x.address mod 16 == 0] example [N = 63] {
   %v = tile.load %x
   %negated = tile.neg %v
   tile.store %negated, %x
