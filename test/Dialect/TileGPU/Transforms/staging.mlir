@@ -87,7 +87,7 @@ tile.kernel @gaps(%x: view<bf16[4, 63]>)
 
 // A variant for given sizes takes its rows to follow one another.
 // DECIDED-LABEL: @sizes_only
-// DECIDED: N == x.stride0
+// DECIDED: N <= x.stride0, N >= x.stride0
 // DECIDED: tile_gpu.staged = true
 tile.kernel @sizes_only(%x: view<bf16[4, N]>) grid [1] warps 4
     where [N <= 64, x.stride1 == 1, x.address mod 16 == 0] example [N = 63] {

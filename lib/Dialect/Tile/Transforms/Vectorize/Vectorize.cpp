@@ -65,7 +65,6 @@ public:
     kernel.removeElementsAttr();
     kernel.removeClusterAttr();
     kernel.removeWarpsAttr();
-    kernel.removeClusterAttr();
   }
 
 private:
