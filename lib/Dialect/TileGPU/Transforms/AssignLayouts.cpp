@@ -74,7 +74,8 @@ public:
     kernel.walk([&](Operation *op) { convertWhereNeeded(op); });
     if (llvm::is_contained(stated, false) &&
         !kernel->hasAttr(TileGPUDialect::ResidentAttrName))
-      if (std::optional<int64_t> resident = chooseResidentBlocks(kernel))
+      if (std::optional<int64_t> resident =
+              chooseResidentBlocks(kernel, wishes))
         kernel->setAttr(TileGPUDialect::ResidentAttrName,
                         Builder(kernel).getI64IntegerAttr(*resident));
     return coalesce(facts, all, wishes, stated);

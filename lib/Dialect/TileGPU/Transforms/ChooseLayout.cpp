@@ -225,10 +225,22 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps) {
 
 /// While one block waits for its reductions, another should be loading. The
 /// assembler does not know that, and would give a large block all registers.
-std::optional<int64_t> chooseResidentBlocks(KernelOp kernel) {
+std::optional<int64_t> chooseResidentBlocks(KernelOp kernel,
+                                            ArrayRef<Wishes> groups) {
   constexpr int64_t CoreRegisters = 1 << 16, Temporaries = 24;
-  // Smaller blocks are many on a core anyway, and wait only for themselves.
   int64_t warps = int64_t(*kernel.getWarps()), held = 0;
+  // Enough for a network on keys of 64 bits. Its rare paths may spill, but must
+  // not leave the core without warps.
+  constexpr int64_t NetworkRegisters = 128;
+  if (llvm::any_of(groups,
+                   [&](const Wishes &group) {
+                     return group.isNetwork &&
+                            llvm::product_of(group.shape) ==
+                                warps * WarpSize * ThreadElements;
+                   }) &&
+      warps <= 8)
+    return CoreRegisters / (warps * WarpSize * NetworkRegisters);
+  // Smaller blocks are many on a core anyway, and wait only for themselves.
   if (warps < (kernel.getCluster().value_or(1) > 1 ? 8 : 16))
     return std::nullopt;
   Block &body = kernel.getBody().front();

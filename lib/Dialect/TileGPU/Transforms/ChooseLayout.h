@@ -38,7 +38,8 @@ Layout chooseBlocks(const Wishes &group, ArrayRef<Wishes> groups,
 Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps);
 /// How many blocks must fit on a core, if that needs saying and is safe. The
 /// kernel's tiles have their layouts.
-std::optional<int64_t> chooseResidentBlocks(KernelOp kernel);
+std::optional<int64_t> chooseResidentBlocks(KernelOp kernel,
+                                            ArrayRef<Wishes> groups);
 
 /// The tile in another layout, with a remark.
 Value convertLayout(TileBuilder &builder, Value tile, const Layout &layout);

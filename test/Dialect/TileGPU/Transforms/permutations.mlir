@@ -24,6 +24,7 @@ tile.kernel @two_ways(%a: view<bf16[4096]>, %b: view<bf16[4096]>, %c: view<bf16[
 
 // Neighbours are in one thread, so only the far swap takes a shuffle.
 // LAYOUT-LABEL: @network
+// LAYOUT: tile_gpu.resident = 16
 // LAYOUT: tile.min {{.*}} #tile_gpu.layout<[lane 4:8], [lane 8:1, register 32:1]>
 // CHECK-LABEL: @network
 // CHECK: tile.declare shared
