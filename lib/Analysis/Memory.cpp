@@ -106,6 +106,18 @@ int64_t getVectorWidth(Facts &facts, IndexedOpInterface op, unsigned axis,
   return width;
 }
 
+bool readsAllLanes(Facts &facts, LoadOp op) {
+  FailureOr<ViewAccess> access = ViewAccess::of(op);
+  if (op.getMask() || op.getOther() || failed(access))
+    return false;
+  SmallVector<Expr> conditions =
+      facts.import(access->conditions, access->indices);
+  facts.setAxes(getShape(op.getType()));
+  return llvm::all_of(conditions, [&](Expr condition) {
+    return facts.prove(facts.simplify(condition));
+  });
+}
+
 bool canReadAround(Facts &facts, Value root, int64_t width) {
   if (!isa_and_present<BlockArgument>(root) || !isa<ViewType>(root.getType()) ||
       NumberFormat::of(getElementType(root.getType())).isPacked())

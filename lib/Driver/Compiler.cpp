@@ -98,7 +98,7 @@ OwningOpRef<ModuleOp> Compiler::extract(ArrayRef<Specialization> wanted,
   for (Specialization one : wanted) {
     KernelOp kernel = one.kernel.clone();
     specialize(kernel, one.example);
-    if (takesGridFromLaunch(one.kernel))
+    if (!kernel.isThreadLevel() && takesGridFromLaunch(one.kernel))
       kernel->setAttr(GridFromLaunchAttrName,
                       UnitAttr::get(kernel.getContext()));
     symbols.insert(kernel);

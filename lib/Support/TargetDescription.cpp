@@ -26,6 +26,7 @@ static constexpr TargetDescription describeGPU(StringLiteral name,
           .runBytes = 128,
           .leastRunBytes = 32,
           .wantedPrograms = 4 * cores,
+          .cacheBytes = (isHopper ? 50 : 40) << 20,
           .maxCluster = isHopper ? 16 : 1,
           .hasFloat8Casts = isHopper};
 }

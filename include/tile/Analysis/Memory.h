@@ -21,6 +21,10 @@ Expr getDistinctness(KernelOp kernel, Value a, Value b);
 int64_t getVectorWidth(Facts &facts, IndexedOpInterface op, unsigned axis,
                        int64_t maxBytes);
 
+/// Whether `op` has no mask and no invalid lane, so that its `other` is free to
+/// choose.
+bool readsAllLanes(Facts &facts, LoadOp op);
+
 /// Whether a read of one element of `root` may take the whole aligned run of
 /// `width` around it: such runs make up the argument, and nothing writes it.
 bool canReadAround(Facts &facts, Value root, int64_t width);

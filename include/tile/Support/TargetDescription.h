@@ -8,6 +8,10 @@ namespace tile {
 
 struct NumberFormat;
 
+/// On a kernel: the numbers of the arguments whose reads should not fill the
+/// cache.
+constexpr StringLiteral ReadOnceAttrName = "read_once";
+
 struct TargetDescription {
   /// The module attribute that names the target.
   static constexpr StringLiteral AttrName = "tile.target";
@@ -51,6 +55,8 @@ struct TargetDescription {
   /// The size that runs best in a kernel with a dot, where a larger tile loads
   /// less for each product.
   int64_t preferredDotElements = preferredTileElements;
+  /// The cache that a load can ask not to fill; 0 if it cannot.
+  int64_t cacheBytes = 0;
   /// The most thread blocks that one program can be spread over.
   int64_t maxCluster = 1;
   /// How many vectors of `vectorBytes` a thread holds; 0 unless it has SIMD.

@@ -2,6 +2,8 @@
 
 #include "KernelLowering.h"
 
+#include "tile/Support/TargetDescription.h"
+
 #include "tile/Target/LaunchPlan.h"
 
 namespace tile {
@@ -217,14 +219,20 @@ LogicalResult KernelLowering::lower(ReadOp op) {
   FailureOr<Access> access = getAccess(op);
   if (failed(access))
     return failure();
+  auto once = kernel->getAttrOfType<DenseI64ArrayAttr>(ReadOnceAttrName);
+  auto root = dyn_cast_if_present<BlockArgument>(getRoot(op.getPointer()));
+  access->isReadOnce =
+      once && root &&
+      llvm::is_contained(once.asArrayRef(), root.getArgNumber());
   Type lanes = op.getType();
   bool isPacked = isPackedPointer(op.getPointer().getType());
   auto load = [&] {
     return isPacked ? emitPacked(*access, lanes, {}) : emitLoad(*access);
   };
   Values words;
-  if (op.getMask()) {
-    Value mask = lookup(op.getMask());
+  if (op.getMask() || access->isReadOnce) {
+    Value mask =
+        op.getMask() ? lookup(op.getMask()) : b.integer(b.getI1Type(), 1);
     Values other = op.getOther()
                        ? getWords(op.getOther(), lanes)
                        : Values(access->count, b.integer(access->word, 0));

@@ -49,6 +49,7 @@ protected:
     Space space;
     IntegerType word;
     unsigned count;
+    bool isReadOnce = false;
 
     unsigned getBytes() const { return count * word.getWidth() / 8; }
   };

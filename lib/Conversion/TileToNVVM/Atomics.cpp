@@ -84,6 +84,12 @@ Value NVVMLowering::emitAtomic(AtomicOp op, Value address, Value value,
                       Type(), {address, value});
     return b.integer(type, 0);
   }
+  // To change nothing is just to look, which many can do at once.
+  if (TypedAttr given = getConstant(op.getValue());
+      op.getKind() == AtomicKind::Or && given && !toBits(given) &&
+      !op.acquires() && !op.releases() &&
+      (getWidth(value) == 32 || getWidth(value) == 64))
+    return emitRelaxedLoad(op, address, type);
   std::string operation = getOperation(op);
   if (operation.empty())
     return emitAtomicLoop(op, address, value, expected, LeastSwapWidth);

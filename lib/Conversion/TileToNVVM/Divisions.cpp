@@ -19,7 +19,7 @@ namespace tile {
 using Run = SmallVector<LLVM::FDivOp>;
 
 /// A shorter run does not repay the check and the reciprocal.
-constexpr size_t ShortestRun = 12;
+constexpr size_t ShortestRun = 8;
 /// The loop takes time with the square of its length.
 constexpr size_t LongestRun = 48;
 

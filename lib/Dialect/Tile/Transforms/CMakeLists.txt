@@ -1,13 +1,15 @@
 tile_add_component(TileTransforms
   SOURCES BindMeta.cpp CastExpander.cpp ExpandCollectives.cpp ExpandEffects.cpp
           ExpandIndices.cpp ExpandMath.cpp ExpandNumbers.cpp ExpandPointers.cpp
-          ExpandSequences.cpp ExpandToLoops.cpp FillGlobals.cpp InlineCalls.cpp Masking.cpp
+          ExpandSequences.cpp ExpandToLoops.cpp Extremes.cpp
+          FillGlobals.cpp InlineCalls.cpp Masking.cpp
           MaterializeOffsets.cpp MathFunctions.cpp PromoteTypes.cpp ReductionLayout.cpp
           RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp Scalarize.cpp SortNetwork.cpp
           Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp Structure.cpp
           Unroll.cpp
 
           Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/LaneMap.cpp Tiling/Lift.cpp
+          Tiling/LongScans.cpp
           Tiling/Parts.cpp Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
           Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp
 

@@ -1,6 +1,7 @@
 // --tile-expand-collectives, with the expansions of shapes and of reductions.
 
 #include "Expansions.h"
+#include "Extremes.h"
 #include "Tiling/LaneMap.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
@@ -81,21 +82,6 @@ static Values expand(TileBuilder &builder, InsertSliceOp op) {
 // Reductions
 //===----------------------------------------------------------------------===//
 
-/// Repeats a reduction that kept its axes over the lanes of `tile`.
-static Value spread(TileBuilder &builder, Value reduced, Value tile) {
-  return BroadcastOp::create(
-      builder,
-      withElementType(tile.getType(), getElementType(reduced.getType())),
-      reduced, DenseI64ArrayAttr());
-}
-
-Value isExtreme(TileBuilder &builder, Value lanes, Value extreme) {
-  Value isEqual = builder.apply(Eq, {lanes, extreme});
-  if (!isa<FloatType>(getElementType(lanes.getType())))
-    return isEqual;
-  return builder.apply(Or, {isEqual, builder.apply(Ne, {lanes, lanes})});
-}
-
 /// The least position of a lane that has the extreme value.
 static Values expand(TileBuilder &builder, ReduceOp op) {
   Value input = op.getInput();
@@ -104,7 +90,8 @@ static Values expand(TileBuilder &builder, ReduceOp op) {
   auto best = ReduceOp::create(builder, extreme, input, op.getAxes(), true,
                                op.getMask());
   best.setScheduleAttr(op.getScheduleAttr());
-  Value isBest = isExtreme(builder, input, spread(builder, best, input));
+  Value isBest = isExtreme(
+      builder, input, spreadOver(builder, best, op.getAxes(), input.getType()));
 
   Expr position = builder.expr(0);
   for (auto [axis, extent] : llvm::enumerate(getShape(input.getType())))
@@ -140,7 +127,8 @@ static Values expand(TileBuilder &builder, MomentsOp op) {
     return builder.apply(Div, {add(values), builder.cast(count, element)});
   };
   Value mean = average(input, /*keep=*/true);
-  Value deviation = builder.apply(Sub, {input, spread(builder, mean, input)});
+  Value deviation = builder.apply(
+      Sub, {input, spreadOver(builder, mean, op.getAxes(), input.getType())});
   return {op.getKeep() ? mean : average(input, false),
           average(builder.apply(Mul, {deviation, deviation}), op.getKeep())};
 }

@@ -26,9 +26,11 @@ public:
       return sigmoid(operands[0]);
     if (!target.hasMathLibrary && opcode == Opcode::Rsqrt)
       return op(Div, 1.0, op(Sqrt, operands[0]));
-    if (!target.hasMathLibrary && element.isF32() &&
+    // A GPU's library spends twice as many instructions on erf.
+    if ((!target.hasMathLibrary || opcode == Erf) && element.isF32() &&
         getInfo(opcode).family == OpcodeFamily::Math)
-      return expandMathFunction(builder, opcode, operands);
+      return expandMathFunction(builder, opcode, operands,
+                                target.hasMathLibrary);
     if (opcode == Opcode::Exp && element.isF32())
       return exp(operands[0]);
     if (opcode != Opcode::Mod && opcode != Opcode::FloorDiv)
@@ -60,8 +62,10 @@ private:
                      Low = std::numbers::log2e - High;
     // Adding this rounds to a whole number, and leaves n + 127 in the low bits.
     constexpr double Magic = 0x1.8p23 + 127;
-    Value biased = op(MinNum, op(MaxNum, op(Fma, x, High, Magic), Magic - 126),
-                      Magic + 127);
+    // A clamp between 0 and 1 costs a GPU nothing.
+    Value share =
+        op(MinNum, op(MaxNum, op(Fma, x, High / 253, 126.0 / 253), 0.0), 1.0);
+    Value biased = op(Fma, share, 253.0, Magic - 126);
     Value fraction = op(Fma, x, Low, op(Fma, x, High, op(Sub, Magic, biased)));
     Value small =
         Exp2Op::create(builder, fraction.getType(), fraction, /*flush=*/true);

@@ -9,9 +9,6 @@ namespace tile {
 
 using Values = SmallVector<Value>;
 
-/// Whether each lane equals the `extreme` of all, which any NaN makes NaN.
-Value isExtreme(TileBuilder &builder, Value lanes, Value extreme);
-
 /// The body of a combiner, on whole tiles.
 Values applyRegion(TileBuilder &builder, Region &body, ValueRange earlier,
                    ValueRange later);

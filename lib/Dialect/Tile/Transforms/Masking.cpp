@@ -1,6 +1,7 @@
 // --tile-masking: padding becomes conditions, and proven conditions go.
 
-#include "tile/Analysis/Facts.h"
+#include "Extremes.h"
+
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
@@ -56,9 +57,22 @@ LogicalResult verifyBoundedTiles(KernelOp kernel) {
 }
 
 static void removePadding(KernelOp kernel) {
+  // The users of an extreme go first, while they can still recognize it.
+  SmallVector<ReduceOp> reductions;
+  kernel.walk([&](ReduceOp op) { reductions.push_back(op); });
+  DenseSet<Operation *> hasIdentities;
+  Facts facts(kernel);
+  kernel.walk([&](SelectOp op) { dropNeedlessSelect(facts, op); });
+  for (ReduceOp op : llvm::reverse(reductions))
+    if (dropNeedlessMask(facts, op))
+      hasIdentities.insert(op);
+  llvm::for_each(reductions, simplifyComparison);
+
   kernel.walk([&](Operation *op) {
     if (auto reduce = dyn_cast<ReduceOp>(op)) {
-      fillUnusedLanes(reduce.getInputMutable(), reduce.getAxes(),
+      fillUnusedLanes(reduce.getInputMutable(),
+                      hasIdentities.contains(op) ? ArrayRef<int64_t>()
+                                                 : reduce.getAxes(),
                       reduce.getMask(), reduce.getIdentity());
       reduce.getMaskMutable().clear();
     } else if (auto scan = dyn_cast<ScanOp>(op); scan && scan.getReverse()) {

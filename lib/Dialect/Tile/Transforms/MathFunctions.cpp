@@ -17,7 +17,8 @@ constexpr double BiasedRounder = Rounder + 254;
 namespace {
 class MathExpander : FormulaBuilder {
 public:
-  using FormulaBuilder::FormulaBuilder;
+  MathExpander(TileBuilder &builder, Type element, bool hasExp2 = false)
+      : FormulaBuilder(builder, element), hasExp2(hasExp2) {}
 
   Value expand(Opcode opcode, ValueRange operands) {
     Value x = operands.front();
@@ -113,6 +114,8 @@ private:
         biased);
   }
   Value exp2(Value x) {
+    if (hasExp2)
+      return Exp2Op::create(builder, x.getType(), x, /*flush=*/true);
     Value biased = op(Add, x, BiasedRounder);
     return exp2(biased, op(Sub, x, op(Sub, biased, BiasedRounder)));
   }
@@ -300,12 +303,15 @@ private:
         op(Select, op(Lt, asBits(x), integer(0)), op(Sub, pi, angle), angle);
     return flip(angle, asBits(y));
   }
+
+  bool hasExp2;
 };
 } // namespace
 
 Value expandMathFunction(TileBuilder &builder, Opcode opcode,
-                         ValueRange operands) {
-  return MathExpander(builder, builder.getF32Type()).expand(opcode, operands);
+                         ValueRange operands, bool hasExp2) {
+  return MathExpander(builder, builder.getF32Type(), hasExp2)
+      .expand(opcode, operands);
 }
 
 } // namespace tile

@@ -210,17 +210,22 @@ private:
       Expr constant = builder.expr(start.getConstantTerm());
       Value pointer = scalars.emitAdvance(getLane(op.getPointer(), 0),
                                           start - constant, op.getNarrow());
+      // A number for the masked lanes can fill the whole vector.
+      Value fill = any && op.getOther() && getConstant(op.getOther())
+                       ? getLane(op.getOther(), 0)
+                       : Value();
       Value vector = scalars.reuse(
-          constant.getAsOpaquePointer(), unit, {pointer, any}, [&]() -> Value {
-            ReadOp read = builder.read(unit, pointer,
-                                       {{builder.axis(0) + constant}, {}}, any);
+          constant.getAsOpaquePointer(), unit, {pointer, any, fill},
+          [&]() -> Value {
+            ReadOp read = builder.read(
+                unit, pointer, {{builder.axis(0) + constant}, {}}, any, fill);
             read.setAligned(true);
             return read;
           });
       for (auto [lane, mask] : llvm::zip_equal(lanes, masks)) {
         Value &result = results[lane.first] =
             ExtractOp::create(builder, element, vector, lane.second);
-        if (mask && (mask != any || op.getOther()))
+        if (mask && (mask != any || (op.getOther() && !fill)))
           result = scalars.apply(Opcode::Select,
                                  {mask, result,
                                   op.getOther()
@@ -292,25 +297,60 @@ private:
         builder.clone(*op)->setOperands(getOperandLanes(op, flat));
   }
 
+  /// The least position among the `lanes` that `op` selects. Where those are a
+  /// constant apart, that takes one select for each. Otherwise null.
+  Value findFirst(ReduceOp op, ArrayRef<int64_t> lanes) {
+    auto select = op.getInput().getDefiningOp<SelectOp>();
+    auto cast =
+        select ? select->getOperand(1).getDefiningOp<CastOp>() : CastOp();
+    auto index = cast ? cast.getInput().getDefiningOp<IndexOp>() : IndexOp();
+    Type element = getElementType(op.getType());
+    if (!index || op.getOpcode() != Opcode::Min ||
+        !element.isUnsignedInteger(32) || lanes.empty() ||
+        getConstant(select->getOperand(2)) != op.getIdentity())
+      return {};
+    Expr position = getExprs(index).front();
+    if (!facts.getRange(position).isWithin(0, UINT32_MAX - 1))
+      return {};
+    Value none = scalars.constant(op.getIdentity()), found = none;
+    Expr first = atLane(position, index.getType(), lanes.front());
+    int64_t later = INT64_MAX;
+    for (int64_t flat : llvm::reverse(lanes)) {
+      std::optional<int64_t> distance =
+          (atLane(position, index.getType(), flat) - first).asConstant();
+      if (!distance || std::exchange(later, *distance) < *distance)
+        return {};
+      found =
+          scalars.apply(Opcode::Select,
+                        {getLane(select->getOperand(0), flat),
+                         scalars.constant(toAttr(*distance, element)), found});
+    }
+    return scalars.apply(
+        Opcode::Select,
+        {scalars.apply(Opcode::Eq, {found, none}), none,
+         scalars.apply(Opcode::Add, {getLane(cast, lanes.front()), found})});
+  }
+
   void rewriteReduce(ReduceOp op) {
     Point from = getLanes(op.getInput().getType()), to = getLanes(op.getType());
-    SmallVector<Values> groups(count(op.getType()));
-    for (auto [flat, value] : llvm::enumerate(lists.at(op.getInput())))
-      groups[toFlat(project(toPoint(int64_t(flat), from), op.getInputAxes()),
-                    to)]
-          .push_back(value);
+    SmallVector<Point> groups(count(op.getType()));
+    for (int64_t flat : llvm::seq(count(op.getInput().getType())))
+      groups[toFlat(project(toPoint(flat, from), op.getInputAxes()), to)]
+          .push_back(flat);
     // A tree has short chains of dependences, and small rounding errors.
-    auto combine = [&](auto &self, ArrayRef<Value> values) -> Value {
-      if (values.size() < 2)
-        return values.empty() ? scalars.constant(op.getIdentity())
-                              : values.front();
-      size_t half = values.size() / 2;
+    auto combine = [&](auto &self, ArrayRef<int64_t> lanes) -> Value {
+      if (lanes.size() < 2)
+        return lanes.empty() ? scalars.constant(op.getIdentity())
+                             : getLane(op.getInput(), lanes.front());
+      size_t half = lanes.size() / 2;
       return scalars.apply(op.getOpcode(),
-                           {self(self, values.take_front(half)),
-                            self(self, values.drop_front(half))});
+                           {self(self, lanes.take_front(half)),
+                            self(self, lanes.drop_front(half))});
     };
-    defineLanes(op,
-                [&](int64_t flat) { return combine(combine, groups[flat]); });
+    defineLanes(op, [&](int64_t flat) {
+      Value first = findFirst(op, groups[flat]);
+      return first ? first : combine(combine, groups[flat]);
+    });
   }
 
   void rewriteScan(ScanOp op) {

@@ -75,12 +75,13 @@ static void findStretches(Facts &facts, Block &block,
   }
 }
 
-/// Whether a GPU's thread has only a test or two for each masked op, and runs
-/// it once. Those cost less than the copy takes to compile.
+/// Whether a GPU's thread has one test for several elements, or only a test or
+/// two for each masked op. Those cost less than the copy takes to compile.
 static bool hasCheapMasks(Facts &facts, const Stretch &stretch) {
   constexpr int64_t MostAccesses = 256;
   const TargetDescription &target = TargetDescription::of(stretch.first);
-  return target.hasThreads() && isa<KernelOp>(stretch.first->getParentOp()) &&
+  bool runsOnce = !stretch.first->getParentOfType<LoopLikeOpInterface>();
+  return target.hasThreads() && runsOnce &&
          llvm::all_of(
              llvm::make_first_range(stretch.remaining), [&](Operation *op) {
                auto access = cast<IndexedOpInterface>(op);
@@ -89,7 +90,8 @@ static bool hasCheapMasks(Facts &facts, const Stretch &stretch) {
                  return false;
                int64_t width = getVectorWidth(facts, access, getRank(lanes) - 1,
                                               target.vectorBytes);
-               return width > 1 && *countLanes(lanes) <= MostAccesses * width;
+               return width > 2 ||
+                      (width > 1 && *countLanes(lanes) <= MostAccesses * width);
              });
 }
 

@@ -39,7 +39,7 @@ public:
         warps = stated.getValue().getCount(Owner::Warp);
     }
     warps = int64_t(kernel.getWarps().value_or(
-        warps ? warps : chooseWarps(wishes, blocks)));
+        warps ? warps : chooseWarps(wishes, blocks, bool(kernel.getSteps()))));
   }
 
   LogicalResult run() {

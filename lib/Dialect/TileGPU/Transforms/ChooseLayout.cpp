@@ -42,6 +42,7 @@ Wishes::Wishes(Facts &facts, const LaneGroup &group)
   SmallVector<llvm::SmallSetVector<int64_t, 4>> swaps(shape.size());
   for (Value value : group.values) {
     isDot |= bool(value.getDefiningOp<DotOp>());
+    isLooped |= isa<BlockArgument>(value);
     for (Operation *user : value.getUsers())
       if (auto reduce = dyn_cast<ReduceOp>(user))
         llvm::append_range(joined, reduce.getAxes());
@@ -73,6 +74,12 @@ Wishes::Wishes(Facts &facts, const LaneGroup &group)
   for (Operation *access : group.accesses)
     widenFor(facts, cast<IndexedOpInterface>(access));
 
+  // Each of a thread's columns has results of its own to exchange and to use.
+  constexpr int64_t ColumnBytes = 8;
+  if (!joined.empty() && !llvm::is_contained(joined, order.front()) &&
+      !isLooped && scanned.empty())
+    width = std::min(width, std::max<int64_t>(ColumnBytes / bytes, 4));
+
   // Most steps of a network swap near neighbours, which is free in registers.
   constexpr size_t NetworkMasks = 3;
   for (auto [axis, masks] : llvm::enumerate(swaps))
@@ -90,8 +97,9 @@ Wishes::Wishes(Facts &facts, const LaneGroup &group)
 ///
 /// One row, which spans the warps anyway, gets eight in place of four if that
 /// leaves each thread whole wide accesses: half the code assembles in half the
-/// time. But a dot needs its registers to reuse operands.
-int64_t chooseWarps(ArrayRef<Wishes> groups, int64_t blocks) {
+/// time. But a dot needs its registers to reuse operands, and parts of a row
+/// gain more from fewer exchanges.
+int64_t chooseWarps(ArrayRef<Wishes> groups, int64_t blocks, bool hasSteps) {
   const Wishes *largest = nullptr;
   int64_t lanes = 0, longestAxis = 1;
   for (const Wishes &group : groups) {
@@ -109,11 +117,14 @@ int64_t chooseWarps(ArrayRef<Wishes> groups, int64_t blocks) {
         llvm::bit_floor(uint64_t(lanes / (WarpSize * each))), least, most);
   };
   constexpr int64_t WideRound = 8 * WarpSize * 8;
-  int64_t least =
-      isRow && lanes > WideRound && lanes % WideRound == 0 && !hasDot
-          ? 8
-          : fit(1, 1, 4);
-  int64_t warps = fit(ThreadElements, least, 16);
+  int64_t least = isRow && lanes > WideRound && lanes % WideRound == 0 &&
+                          !hasDot && !hasSteps && blocks == 1
+                      ? 8
+                      : fit(1, 1, 4);
+  // Each warp adds to the time that the blocks of a cluster wait.
+  bool waitsLong = blocks > 1 && !largest->joined.empty() && !largest->isLooped;
+  int64_t warps = waitsLong ? fit(3 * ThreadElements / 2, fit(1, 1, 4), 16)
+                            : fit(ThreadElements, least, 16);
 
   // With an odd factor in the shape, more warps mean shorter runs, and in the
   // end replicas.
@@ -207,6 +218,9 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps) {
   if (ArrayRef<int64_t> row = ArrayRef(order).take_while(isJoined);
       !row.empty() && !wishes.isDot) {
     int64_t rows = 1, least = run * wishes.bytes >= 16 ? 8 : 16;
+    // What is repeated over the rows, as weights are, each thread reads once.
+    if (run == 1 && left[row.front()] >= 8 * WarpSize)
+      least = WarpSize;
     for (int64_t axis : ArrayRef(freeFirst).take_front(numFree))
       rows *= getEvenPart(left[axis]);
     lanes /= take(inner, Owner::Lane,

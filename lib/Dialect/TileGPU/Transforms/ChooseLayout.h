@@ -26,12 +26,14 @@ struct Wishes {
   /// as in a sorting network.
   bool isNetwork = false;
   bool isDot = false;
+  /// Whether a loop carries these lanes.
+  bool isLooped = false;
 
 private:
   void widenFor(Facts &facts, IndexedOpInterface access);
 };
 
-int64_t chooseWarps(ArrayRef<Wishes> groups, int64_t blocks);
+int64_t chooseWarps(ArrayRef<Wishes> groups, int64_t blocks, bool hasSteps);
 /// How the blocks of a cluster share the tiles of one of the `groups`.
 Layout chooseBlocks(const Wishes &group, ArrayRef<Wishes> groups,
                     int64_t blocks);

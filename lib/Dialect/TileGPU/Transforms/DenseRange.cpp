@@ -65,7 +65,7 @@ FailureOr<DenseRange> findDenseRange(Facts &facts, const Owners &owners,
   if (!getMaskOperand(op)->empty())
     return refuse("it has a mask");
   facts.setAxes(getShape(type));
-  DenseRange range{getBase(getPointer(op)), {}, {}, {}, {}, 1};
+  DenseRange range{getBase(getPointer(op)), {}, {}, {}, {}, {}, 1};
   if (!range.base ||
       facts.getAlignment(range.base) % TargetDescription::of(op).vectorBytes)
     return refuse("its memory is not known to be aligned");
@@ -112,6 +112,8 @@ FailureOr<DenseRange> findDenseRange(Facts &facts, const Owners &owners,
         range.count *
         facts.simplify(max(min(ends[axis] - origin[axis], part[axis]), 0));
     range.capacity *= part[axis];
+    if (lanes[axis] > 1)
+      range.outermost = axes[axis];
   }
   return range;
 }

@@ -17,6 +17,8 @@ struct DenseRange {
   SmallVector<Expr> conditions;
   /// Where in the range each lane of the whole tile is.
   Expr position;
+  /// The lanes past the end of this axis are those past `count`.
+  Expr outermost;
   /// A bound of `count`.
   int64_t capacity;
 };

@@ -86,6 +86,36 @@ Distributor::Rows Distributor::foldRows(const Rows &rows, Combiner combiner) {
   return {folded, 1, rows.columns};
 }
 
+/// Where `local` ends a loop that combines lane by lane, each turn combines the
+/// thread's own lanes instead. That leaves their registers to the loads.
+static Value reduceInLoop(ReduceOp local, ReduceOp original) {
+  auto loop = local.getInput().getDefiningOp<ForOp>();
+  if (!loop || original.getSchedule() != Schedule::Looped ||
+      loop.getNumResults() != 1 || !loop.getResult(0).hasNUses(2))
+    return local;
+  Value total = loop.getRegionIterArgs().front();
+  auto combine = loop.getBody()
+                     .front()
+                     .back()
+                     .getOperand(0)
+                     .getDefiningOp<ElementwiseOpInterface>();
+  if (!combine || combine.getOpcode() != local.getOpcode() ||
+      combine->getOperand(0) != total || !total.hasOneUse() ||
+      !combine->hasOneUse() ||
+      !isa<TileType>(combine->getOperand(1).getType()) ||
+      getConstant(loop.getInits().front()) != local.getIdentity())
+    return local;
+  local->moveBefore(combine);
+  local.getInputMutable().set(combine->getOperand(1));
+  combine->setOperand(1, local);
+  loop.getInitsMutable().assign(
+      TileBuilder(loop).constant(local.getType(), local.getIdentity()));
+  for (Value value :
+       {total, Value(combine->getResult(0)), Value(loop.getResult(0))})
+    value.setType(local.getType());
+  return loop.getResult(0);
+}
+
 Value Distributor::rewriteReduce(ReduceOp op) {
   if (Value found = takeFromScan(op))
     return found;
@@ -109,7 +139,9 @@ Value Distributor::rewriteReduce(ReduceOp op) {
 
   // 1. Inside the warp.
   bool isLocal = warps.empty() && blocks.empty();
-  Value partial = reduce(op.getInput(), op.getKeep() || !isLocal);
+  Value partial = reduceInLoop(
+      reduce(op.getInput(), op.getKeep() || !isLocal).getDefiningOp<ReduceOp>(),
+      op);
   for (const Factor &factor : lanes)
     partial = combineLanes(partial, op.getOpcode(), factor);
   if (isLocal)

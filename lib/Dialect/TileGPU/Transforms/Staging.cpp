@@ -2,7 +2,9 @@
 // and shared memory, and the access itself goes to the copy.
 //
 // The copy starts as far into a vector as the range does. So all of it but a
-// head and a tail, each shorter than a vector, moves in aligned vectors.
+// head and a tail, each shorter than a vector, moves in aligned vectors. Past
+// the range, the copy has room for what the other lanes read or write, so those
+// need no mask.
 
 #include "DenseRange.h"
 #include "Distributor.h"
@@ -39,31 +41,51 @@ void Distributor::stage(Facts &facts, IndexedOpInterface op) {
        single = inEnd + isTail * max(floorDiv(end, width) * width, headEnd);
   struct Piece {
     SmallVector<int64_t> shape;
-    SmallVector<Expr> at;
+    /// The offset and its conditions: in the range, and in all of the copy.
+    SmallVector<Expr> at, whole;
     Value data = {};
-  } pieces[] = {
-      {{llvm::divideCeilSigned(vectors, owners.threads), width},
-       {vector + builder.axis(1), vector - begin, end - vector - width}},
-      {{},
-       {single, -isTail + 1, isLess(inEnd, headEnd + isTail * width),
-        single - begin, isLess(single, end)}}};
+  } pieces[] = {{{llvm::divideCeilSigned(vectors + 1, owners.threads), width},
+                 {vector + builder.axis(1), vector - begin},
+                 {}},
+                {{},
+                 {single, -isTail + 1, isLess(inEnd, headEnd + isTail * width),
+                  single - begin},
+                 {}}};
+  for (Piece &piece : pieces)
+    piece.at.append(range->conditions), piece.whole = piece.at;
+  pieces[0].at.push_back(end - vector - width);
+  pieces[0].whole.append(
+      {-vector + vectors * width, max(end - vector - width, vector - end)});
+  pieces[1].at.push_back(isLess(single, end));
+  pieces[1].whole.push_back(isLess(single - inEnd, end));
 
+  Value other = isa<ReadOp>(op) ? cast<ReadOp>(op).getOther() : Value();
+  bool needsMask = other && isa<TileType>(other.getType());
   bool isWrite = isStore(op);
   Value from = isWrite ? shared : global, to = isWrite ? global : shared;
   Value inCopy = builder.advance(shared, facts.toIndexing(begin));
   if (isWrite)
     builder.setInsertionPointAfter(op);
   for (Piece &piece : pieces) {
-    piece.at.append(range->conditions);
     if (isWrite)
       owners.requireFirst(
           getBlocks(gpu::getLayout(op.getLaneType())).getReplicas(), piece.at);
-    piece.data = read(piece.shape, from, facts.toIndexing(piece.at));
+    piece.data = read(piece.shape, from, facts.toIndexing(piece.at),
+                      needsMask ? Value() : other);
   }
   for (Piece &piece : pieces)
-    notes.copies[write(piece.data, to, facts.toIndexing(piece.at))] = op;
+    notes.copies[write(piece.data, to,
+                       facts.toIndexing(isWrite ? piece.at : piece.whole))] =
+        op;
 
   SmallVector<Expr> exprs = facts.importExprs(op);
+  if (!needsMask && range->outermost)
+    exprs.erase(std::remove_if(exprs.begin() + 1, exprs.end(),
+                               [&](Expr one) {
+                                 return facts.simplify(one).contains(
+                                     range->outermost);
+                               }),
+                exprs.end());
   exprs.front() = range->position;
   op->setOperand(isWrite ? 1 : 0, inCopy);
   facts.toIndexing(exprs).applyTo(op);

@@ -44,7 +44,7 @@ bool waitsForTiling(Operation *op);
 /// Whether a host function gives `kernel` its grid. Where a kernel is compiled
 /// apart from its hosts, this attribute says so.
 bool takesGridFromLaunch(KernelOp kernel);
-constexpr StringLiteral GridFromLaunchAttrName = "tile.grid_from_launch";
+constexpr StringLiteral GridFromLaunchAttrName = "grid_from_launch";
 
 /// Turns checked accesses and jagged views into simpler ops, and gives prints
 /// their coordinates.

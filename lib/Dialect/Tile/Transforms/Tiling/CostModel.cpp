@@ -2,6 +2,7 @@
 
 #include "CostModel.h"
 
+#include "LongScans.h"
 #include "SizeClasses.h"
 #include "Strides.h"
 
@@ -16,7 +17,7 @@ SmallVector<Expr> countBlocks(const Demand &demand, const Plan &plan) {
   SmallVector<Expr> counts;
   for (auto [axis, extent] : llvm::enumerate(demand.getExtents()))
     counts.push_back(
-        !plan.blocks[axis] || int64_t(axis) == plan.scanned
+        !plan.blocks[axis] || (int64_t(axis) == plan.scanned && !plan.looksBack)
             ? constantLike(extent, 1)
             : ceilDiv(extent, constantLike(extent, plan.blocks[axis])));
   return counts;
@@ -60,7 +61,7 @@ public:
     findShapes();
     findRuns();
     isStreaming = !asked && !kernel.getCluster() && findsLittleInMuch();
-    if (mayCluster && !isStreaming && canCluster())
+    if (mayCluster && canCluster())
       mostCluster = kernel.getCluster().value_or(target.maxCluster);
   }
 
@@ -68,7 +69,7 @@ public:
     int64_t capacity = target.maxTileElements;
     if (asked == Schedule::Persistent)
       capacity = getHardLimit(target);
-    else if (asked != Schedule::Looped)
+    else if (asked != Schedule::Looped && !isStreaming)
       capacity *= mostCluster;
 
     if (!stated.empty()) {
@@ -88,6 +89,14 @@ public:
         (plan.fit == Plan::OnChip || plan.scanned >= 0))
       fill();
     chooseCluster();
+    // Past a few times the cache, little of it would be left either way.
+    plan.streams = isStreaming && target.cacheBytes &&
+                   llvm::all_of(demand.getNeeds(), [&](const Need &need) {
+                     return !touchesView(need.op) || !need.axes.all() ||
+                            need.map.shape.empty() ||
+                            facts.decide(-countElements(need) * bytes +
+                                         8 * target.cacheBytes) == true;
+                   });
     return plan;
   }
 
@@ -140,18 +149,36 @@ private:
         if (double stride = estimator.estimate(place.offset, axis);
             stride > 0 && stride < least)
           best = axis, least = stride;
-      if (best >= 0 && size_t(best) < extents.size())
-        runs.insert(best);
-      else
+      if (best < 0 || size_t(best) >= extents.size()) {
         hasWholeRun |= best >= 0;
+        continue;
+      }
+      runs.insert(best);
+      for (auto [coordinate, size] :
+           llvm::zip_equal(place.coordinates, getShape(place.root.getType())))
+        if (coordinate.contains(Expr::getAxis(kernel.getContext(), best)) &&
+            !coordinate.contains(ExprKind::Mod) &&
+            !coordinate.contains(ExprKind::FloorDiv) && size != extents[best]) {
+          hasGaps = true;
+          isNarrow |= facts.getDivisor(facts.simplify(size)) * bytes %
+                          target.vectorBytes !=
+                      0;
+        }
     }
+  }
+
+  /// For all programs together.
+  Expr countElements(const Need &need) {
+    Expr count = product(kernel.getContext(), need.map.shape);
+    for (int axis : need.axes.set_bits())
+      count = count * extents[axis];
+    return count;
   }
 
   /// Whether the step reduces a lot of memory, and has no use for it
   /// afterwards. Loops and parts then keep memory busier than a cluster does.
   bool findsLittleInMuch() {
     ArrayRef<Need> needs = demand.getNeeds();
-    Expr free = product(kernel.getContext(), extents);
     return plan.scanned < 0 &&
            llvm::all_of(
                needs,
@@ -164,8 +191,7 @@ private:
                needs,
                [&](const Need &need) {
                  return touchesView(need.op) && !need.map.shape.empty() &&
-                        facts.decide(free * product(kernel.getContext(),
-                                                    need.map.shape) -
+                        facts.decide(countElements(need) -
                                      target.maxTileElements *
                                          target.wantedPrograms) == true;
                });
@@ -224,8 +250,9 @@ private:
     }();
     if (most > 1 && facts.decide(-extent + most) == true) {
       double whole = decideLanes(facts, extent, most);
-      // Threads share the loads of a stencil only if they hold neighbours.
-      if (numLoads > 4 && target.hasThreads() && runs.contains(axis) &&
+      // Threads share a row with an odd factor badly, unless they can copy it
+      // flat.
+      if (hasGaps && target.hasThreads() && runs.contains(axis) &&
           axis != plan.scanned && !llvm::isPowerOf2_64(uint64_t(whole)))
         most = int64_t(llvm::PowerOf2Ceil(uint64_t(whole)));
       else if (!hasOddPart || llvm::isPowerOf2_64(uint64_t(whole)) ||
@@ -267,7 +294,8 @@ private:
       return;
     // A program that loops has room for longer runs, if there are enough.
     for (giveAll(length = 4 * target.runBytes);
-         length > target.runBytes && hasBlocks(target.wantedPrograms) == false;)
+         length > target.runBytes &&
+         hasBlocks(target.wantedPrograms / mostCluster) == false;)
       giveAll(length /= 2);
   }
 
@@ -282,9 +310,11 @@ private:
     if (kernel.getElements())
       return int64_t(*kernel.getElements());
     int64_t budget = target.preferredTileElements;
-    if (!target.hasSIMD())
-      budget /=
-          int64_t(llvm::bit_floor(std::clamp<uint64_t>(numLoads / 2, 1, 4)));
+    // Where no lanes meet, more and smaller programs hide more of the waiting.
+    if (target.hasThreads() && runs.size() == 1 &&
+        !demand.has<ReduceOp, ScanOp, SortOp>())
+      // Each narrow load of a stencil takes a register.
+      budget /= isNarrow && numLoads > 4 ? 8 : 2;
     // A small job is better done by more of the machine.
     Expr total = product(kernel.getContext(), extents) *
                  int64_t(llvm::bit_floor(uint64_t(shapes.front().whole)));
@@ -301,9 +331,9 @@ private:
       return;
     int64_t budget = chooseBudget();
     auto grow = [&](int64_t axis, double limit) {
-      // A tile may be half again as large as wanted, or a quarter smaller.
+      // A tile may be nearly twice as large as wanted, or a little smaller.
       auto most = int64_t(
-          llvm::bit_floor(uint64_t(1.5 * limit * lanes[axis] / countLanes())));
+          llvm::bit_floor(uint64_t(1.75 * limit * lanes[axis] / countLanes())));
       if (plan.blocks[axis] && double(most) > lanes[axis])
         give(axis, most);
     };
@@ -319,14 +349,40 @@ private:
       grow(axis, double(budget));
   }
 
+  /// Whether a scan of few, long lines, each with one total, is worth a step
+  /// that clears the marks.
+  bool canLookBack() {
+    Expr total = product(kernel.getContext(), extents);
+    return target.hasThreads() && plan.fit == Plan::OnChip &&
+           !kernel.getCluster() && countLanes() == lanes[plan.scanned] &&
+           llvm::all_of(demand.getNeeds(),
+                        [&](const Need &need) {
+                          return demand.getScannedAxis(need) < 0 ||
+                                 (LookBack::takes(cast<ScanOp>(need.op)) &&
+                                  need.map.shape.empty());
+                        }) &&
+           hasBlocks(2 * target.wantedPrograms) == false &&
+           facts.decide(total - getPreferredElements(kernel) * target.cores) ==
+               true &&
+           facts.decide(-total + INT32_MAX) == true;
+  }
+
   /// Each turn of a long scan takes as many lanes as all blocks of its cluster
   /// want.
   void chooseScanBlock(int64_t budget) {
+    if (canLookBack()) {
+      plan.looksBack = true;
+      plan.blocks[plan.scanned] = kernel.getElements()
+                                      ? std::min(budget, target.maxTileElements)
+                                      : 2 * budget;
+      lanes[plan.scanned] = double(plan.blocks[plan.scanned]);
+      return;
+    }
     plan.fit = Plan::Looped;
     if (kernel.getCluster())
       plan.cluster = mostCluster;
     while (plan.cluster < mostCluster &&
-           hasBlocks(target.wantedPrograms / 2) == false)
+           hasBlocks(target.wantedPrograms / 4) == false)
       plan.cluster *= 2;
     int64_t axis = plan.scanned;
     double others = countLanes() / lanes[axis];
@@ -346,15 +402,22 @@ private:
     } else if (plan.fit == Plan::OnChip && asked != Schedule::Persistent) {
       auto getShare = [&] { return countLanes() / double(plan.cluster); };
       while (plan.cluster < mostCluster &&
-             (getShare() > double(target.maxTileElements) ||
+             (getShare() > double(plan.cluster > 1 ? target.maxTileElements / 2
+                                                   : target.maxTileElements) ||
               (plan.cluster == 1 && asked == Schedule::Cluster) ||
               (getShare() > double(target.preferredTileElements) &&
                hasBlocks(target.wantedPrograms) == false)))
         plan.cluster *= 2;
+    } else if (isStreaming) {
+      // A cluster saves the second launch that parts would need.
+      while (plan.cluster < mostCluster &&
+             hasBlocks(4 * target.wantedPrograms) == false)
+        plan.cluster *= 2;
     }
     plan.isStarved =
         plan.fit != Plan::OnChip &&
-        !hasBlocks(2 * target.wantedPrograms).value_or(!extents.empty());
+        !hasBlocks((plan.cluster > 1 ? 1 : 2) * target.wantedPrograms * 7 / 8)
+             .value_or(!extents.empty());
   }
 
   Facts &facts;
@@ -374,6 +437,9 @@ private:
   llvm::SetVector<int64_t> runs;
   /// Whether a large access is contiguous along an axis that is not free.
   bool hasWholeRun = false;
+  /// Whether one takes just some of each row, and if those are no whole
+  /// vectors.
+  bool hasGaps = false, isNarrow = false;
   /// Of the large accesses: the smallest element, and how many read.
   int64_t bytes = 16, numLoads = 0;
 };
@@ -386,15 +452,15 @@ Plan CostModel::plan(const Demand &demand, bool mayCluster,
 int64_t CostModel::choosePart(Operation *op, bool staysOnChip) {
   KernelOp kernel = facts.getKernel();
   int64_t lanes = std::min<int64_t>(
-      kernel.getElements().value_or(2 * target.preferredTileElements),
+      kernel.getElements().value_or(target.preferredTileElements),
       target.maxTileElements);
   // A part that loops leaves fewer results to combine.
   Expr total = product(op->getContext(), getShape(op->getOperand(0).getType()));
-  for (int round = 0;
-       !staysOnChip && round < 2 &&
-       facts.decide(total - 8 * lanes * target.wantedPrograms).value_or(true);
-       ++round)
+  if (!staysOnChip &&
+      facts.decide(total - 32 * lanes * target.wantedPrograms).value_or(true))
     lanes *= 4;
+  if (!staysOnChip)
+    lanes *= 2;
   return lanes;
 }
 

@@ -26,6 +26,11 @@ struct Plan {
   SmallVector<int64_t> blocks;
   /// The free axis whose blocks one program scans in turn, or -1.
   int64_t scanned = -1;
+  /// Or whether programs of their own scan those blocks.
+  bool looksBack = false;
+  /// Whether the step reads much for a small result, and had better leave the
+  /// cache to others.
+  bool streams = false;
   int64_t cluster = 1;
   Fit fit = OnChip;
   /// Whether the programs are known to leave much of the machine idle.

@@ -92,8 +92,10 @@ void Demand::add(Operation *root, ArrayRef<int64_t> axes) {
         for (Region &region : op->getRegions())
           for (const Input &input : getInputs(&region.front().back(), need.map))
             push(input.value.getDefiningOp(), input.map);
-    } else if (!need.map.at.empty()) {
+    } else if (isa<ScanOp, SortOp>(op)) {
       push(op, getGatheredPart(op->getResult(0), need.map).map);
+    } else if (!need.map.at.empty()) {
+      push(op, LaneMap::identity(getLaneType(op)));
     }
     forEachUsedValue(op, [&](Value value) {
       if (!isa<TileType>(value.getType()))

@@ -24,6 +24,17 @@ LaneMap LaneMap::reshape(ArrayRef<Expr> from, ArrayRef<Expr> to) {
   return map;
 }
 
+LaneMap LaneMap::cut(ArrayRef<Expr> shape, int64_t axis, int64_t size) {
+  LaneMap map{llvm::to_vector(shape),
+              getAxes(shape[0].getContext(), shape.size() + 1)};
+  Expr length = constantLike(shape[0], size);
+  map.shape[axis] = ceilDiv(shape[axis], length);
+  map.shape.insert(map.shape.begin() + axis + 1, length);
+  map.at[axis] = map.at[axis] * size + map.at[axis + 1];
+  map.at.erase(map.at.begin() + axis + 1);
+  return map;
+}
+
 Attribute LaneMap::getKey(MLIRContext *context) const {
   return toArrayAttr(context,
                      llvm::to_vector(llvm::concat<const Expr>(shape, at)));

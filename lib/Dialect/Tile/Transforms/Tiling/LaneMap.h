@@ -15,6 +15,9 @@ struct LaneMap {
   static LaneMap identity(Type type);
   /// The same lanes in row-major order, under another shape.
   static LaneMap reshape(ArrayRef<Expr> from, ArrayRef<Expr> to);
+  /// The lanes `shape`, with `axis` cut into parts of `size`: first the number
+  /// of the part, and then the place in it.
+  static LaneMap cut(ArrayRef<Expr> shape, int64_t axis, int64_t size);
 
   bool operator==(const LaneMap &) const = default;
   /// Equal maps have equal keys.

@@ -160,8 +160,9 @@ private:
                             exprs, at.indices, /*level=*/0);
 
     if (auto atomic = dyn_cast<BufferAtomicOp>(op)) {
+      Value value = get(atomic.getValue(), lanes, /*needsTile=*/true);
       auto copy = cast<BufferAtomicOp>(copyWithOperands(op, lanes));
-      copy.getValueMutable().set(get(atomic.getValue(), lanes, true));
+      copy.getValueMutable().set(value);
       copy.getViewMutable().set(access.root);
       at.applyTo(copy);
       copy.getMaskMutable().clear();

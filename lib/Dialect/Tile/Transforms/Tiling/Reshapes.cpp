@@ -80,6 +80,14 @@ static void moveGather(Facts &facts, GatherOp op) {
   TileBuilder builder(op);
   Value result = builder.splat(reindexer.get(op.getInput(), map), op.getType());
 
+  // Padding around a load is that load's own fill.
+  auto load = op.getInput().getDefiningOp<LoadOp>(),
+       moved = result.getDefiningOp<LoadOp>();
+  if (load && moved && moved != load && op.getOther() &&
+      exprs.size() == from.size() && readsAllLanes(facts, load)) {
+    moved.getOtherMutable().assign(op.getOther());
+    return op.replaceAllUsesWith(result);
+  }
   GatherOp::requireInside(exprs, from);
   exprs.erase(exprs.begin(), exprs.begin() + from.size());
   facts.setAxes(map.shape);
@@ -168,13 +176,10 @@ static void undoReshape(Facts &facts, StoreOp store) {
   reindexer.replace(store, map);
 }
 
-/// Decides how many lanes of a wide access divide `extent`.
-static void decideDivisor(Facts &facts, Expr extent) {
-  const TargetDescription &target = TargetDescription::of(facts.getKernel());
-  if (!target.hasSIMD() && extent.is(ExprKind::Product))
-    for (int64_t width = target.vectorBytes;
-         width > 1 && facts.decide(isMultiple(extent, width)) == false;)
-      width /= 2;
+/// Decides how many of the `width` lanes of a wide access divide `size`.
+static void decideDivisor(Facts &facts, Expr size, int64_t width) {
+  while (width > 1 && facts.decide(isMultiple(size, width)) == false)
+    width /= 2;
 }
 
 /// Where lanes run on from one row of memory into the next, decides whether the
@@ -185,15 +190,25 @@ static void decideRows(Facts &facts) {
       return;
     ViewAccess access = *ViewAccess::of(op);
     SmallVector<Expr> strides = getStrides(access.root);
+    bool isMerged = false;
     for (size_t axis = strides.size(); axis-- > 1;)
       if (access.coordinates[axis].contains([](Expr part) {
             return part.is(ExprKind::Mod) && part.contains(ExprKind::Axis);
           }))
-        facts.decideEqual(strides[axis - 1],
-                          strides[axis] *
-                              getShape(access.root.getType())[axis]);
-    for (Expr extent : getShape(getLaneType(op)))
-      decideDivisor(facts, extent);
+        isMerged |= facts.decideEqual(
+            strides[axis - 1],
+            strides[axis] * getShape(access.root.getType())[axis]);
+    // Rows that are no whole vectors may add up to some.
+    const TargetDescription &target = TargetDescription::of(op);
+    if (isMerged && !target.hasSIMD())
+      for (Expr size : llvm::concat<const Expr>(getShape(getLaneType(op)),
+                                                ArrayRef(strides)))
+        if (size.is(ExprKind::Product) || size.getName().contains(".stride"))
+          decideDivisor(
+              facts, size,
+              target.vectorBytes /
+                  NumberFormat::of(getElementType(access.root.getType()))
+                      .getBytes());
   });
 }
 

@@ -3,7 +3,8 @@
 //   1. Lift.cpp: programs of a poor size become axes of one program.
 //   2. Reshapes.cpp: gathers move into loads, and contiguous axes merge.
 //   3. Split.cpp: that program is cut into steps, and each step into blocks.
-//      CostModel.h chooses them, and Parts.cpp cuts reductions and scans.
+//      CostModel.h chooses them, Parts.h cuts reductions, and LongScans.h
+//      scans.
 //
 // What is still too large for a program is left for Slicer.h to loop over.
 
@@ -25,9 +26,6 @@ void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove);
 void simplifyAxes(Facts &facts);
 
 void splitProgram(Facts &facts);
-
-/// Finds the least position in 32 bits where all positions fit in those.
-void narrowPositions(Facts &facts);
 
 /// The stores, atomics and asserts directly in `kernel`.
 SmallVector<Operation *> getEffects(KernelOp kernel);

@@ -4,6 +4,7 @@
 // block of all of them, from the loads up. What programs would have to repeat,
 // or could not compute in time, first goes to a workspace in an earlier step.
 
+#include "LongScans.h"
 #include "Parts.h"
 #include "Scheduling.h"
 #include "SizeClasses.h"
@@ -95,6 +96,7 @@ struct Step {
   SmallVector<std::pair<Operation *, SmallVector<int64_t>>> effects;
   Demand demand;
   Plan plan = {};
+  std::optional<LookBack> lookBack = {};
 };
 
 class Splitter {
@@ -273,7 +275,8 @@ private:
       if (isa<ScanOp, SortOp>(op) && isLarge(op) && materialize(op))
         return true;
     }
-    if (!isKnown && !plan.isStarved)
+    if ((!isKnown && !plan.isStarved) ||
+        (kernel.getCluster() > 1 && plan.cluster > 1))
       return false;
 
     for (const Need &need : needs)
@@ -486,7 +489,9 @@ private:
       if (!size)
         os << " whole";
       else
-        os << (int64_t(axis) == step.plan.scanned ? " scanned" : " split")
+        os << (int64_t(axis) != step.plan.scanned ? " split"
+               : step.lookBack                    ? " scanned with look-back"
+                                                  : " scanned")
            << " in blocks of " << size;
     }
     if (step.plan.cluster > 1)
@@ -498,29 +503,36 @@ private:
   }
 
   /// Has each program do its block of the effects, which are in `block`.
-  void emitBlocks(const Step &step, ArrayRef<int64_t> order, Block &block) {
+  void emitBlocks(Step &step, ArrayRef<int64_t> order, Block &block) {
     MLIRContext *context = kernel.getContext();
     const Plan &plan = step.plan;
     SmallVector<Expr> counts = countBlocks(step.demand, plan),
                       starts(counts.size(), Expr::getConstant(context, 0));
+    Reindexer reindexer(context);
+    Expr program = BuiltinSymbol{Builtin::Program}.get(context), number;
+    if (step.lookBack)
+      std::tie(program, number) = step.lookBack->start(reindexer, block);
     // Neighbouring programs take neighbouring memory.
     SmallVector<int64_t> split =
         llvm::filter_to_vector(llvm::reverse(order), [&](int64_t axis) {
-          return !counts[axis].is(1);
+          return !counts[axis].is(1) && axis != plan.scanned;
         });
-    for (auto [axis, id] :
-         llvm::zip(split, unravel(BuiltinSymbol{Builtin::Program}.get(context),
-                                  llvm::map_to_vector(split, [&](int64_t axis) {
-                                    return counts[axis];
-                                  }))))
+    SmallVector<Expr> ids = unravel(
+        program,
+        llvm::map_to_vector(split, [&](int64_t axis) { return counts[axis]; }));
+    for (auto [axis, id] : llvm::zip(split, ids))
       starts[axis] = id * plan.blocks[axis];
 
-    Reindexer reindexer(context);
     std::optional<ScanLoop> loop;
     if (int64_t axis = plan.scanned; axis >= 0 && plan.blocks[axis]) {
-      loop.emplace(reindexer, block, step.demand.getExtents()[axis],
-                   plan.blocks[axis], std::get<1>(getKind(step)).second);
-      starts[axis] = loop->getStart();
+      Expr extent = step.demand.getExtents()[axis];
+      int64_t size = plan.blocks[axis];
+      bool reverse = std::get<1>(getKind(step)).second;
+      if (!step.lookBack)
+        starts[axis] =
+            loop.emplace(reindexer, block, extent, size, reverse).getStart();
+      else
+        starts[axis] = reverse ? extent - (number + 1) * size : number * size;
     }
     bool keepsAxes = step.demand.has<DotOp>();
     for (const auto &[effect, axes] : step.effects) {
@@ -542,9 +554,54 @@ private:
       loop->close();
   }
 
+  /// Gives each step that looks back its marks, which a step before all clears.
+  void addMarks() {
+    SmallVector<Step, 0> clearings;
+    for (Step &step : steps) {
+      if (!step.plan.looksBack)
+        continue;
+      SmallVector<Expr> counts = countBlocks(step.demand, step.plan);
+      Expr blocks = counts[step.plan.scanned];
+      counts.erase(counts.begin() + step.plan.scanned);
+      TileBuilder builder(step.effects.front().first);
+      step.lookBack.emplace(facts, builder,
+                            llvm::count_if(step.demand.getNeeds(),
+                                           [&](const Need &need) {
+                                             return step.demand.getScannedAxis(
+                                                        need) >= 0;
+                                           }),
+                            product(kernel.getContext(), counts), blocks);
+      plan(clearings.emplace_back(makeStep(step.lookBack->getClearing())));
+    }
+    steps.insert(steps.begin(), clearings.begin(), clearings.end());
+  }
+
+  /// Names the arguments that one step streams through, and no other touches.
+  void markReadOnce() {
+    llvm::MapVector<Value, std::pair<int, bool>> uses;
+    for (const Step &step : steps)
+      for (const Need &need : step.demand.getNeeds())
+        if (touchesView(need.op)) {
+          auto &[count, isLarge] = uses[getRoot(getAccessedView(need.op))];
+          ++count;
+          isLarge =
+              step.plan.streams && need.axes.all() && !need.map.shape.empty();
+        }
+    SmallVector<int64_t> numbers;
+    for (auto [root, use] : uses)
+      if (auto argument = dyn_cast<BlockArgument>(root);
+          argument && use.second && use.first <= 2)
+        numbers.push_back(argument.getArgNumber());
+    if (!numbers.empty())
+      kernel->setAttr(ReadOnceAttrName,
+                      DenseI64ArrayAttr::get(kernel.getContext(), numbers));
+  }
+
   void emit() {
     if (steps.empty())
       return;
+    addMarks();
+    markReadOnce();
     MLIRContext *context = kernel.getContext();
     SmallVector<Operation *> originals = getEffects(kernel);
     Block &body = kernel.getBody().front();

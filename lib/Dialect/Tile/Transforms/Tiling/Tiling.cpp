@@ -5,6 +5,7 @@
 // arguments must be distinct, which becomes a fact that the launch checks.
 
 #include "../Expansions.h"
+#include "../Extremes.h"
 #include "Scheduling.h"
 #include "Slicer.h"
 
@@ -218,6 +219,8 @@ private:
 };
 
 void schedule(KernelOp kernel) {
+  if (Facts facts(kernel); TargetDescription::of(kernel).hasThreads())
+    chooseFills(facts);
   liftPrograms(kernel);
   Facts facts(kernel);
   narrowPositions(facts);
