@@ -10,7 +10,8 @@ tile_add_component(TileTransforms
 
           Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/LaneMap.cpp Tiling/Lift.cpp
           Tiling/LongScans.cpp
-          Tiling/Parts.cpp Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
+          Tiling/Hazards.cpp Tiling/Parts.cpp Tiling/Programs.cpp
+          Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
           Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp
 
           Vectorize/Caches.cpp Vectorize/Dot.cpp

@@ -50,9 +50,8 @@ public:
       : facts(model.facts), target(model.target), kernel(facts.getKernel()),
         demand(demand), extents(demand.getExtents()), lanes(extents.size(), 1) {
     plan.blocks.assign(extents.size(), 1);
+    plan.scanned = demand.getScan().first;
     for (const Need &need : demand.getNeeds()) {
-      if (int64_t axis = demand.getScannedAxis(need); axis >= 0)
-        plan.scanned = axis;
       if (auto reduce = dyn_cast<ReduceOp>(need.op);
           reduce && reduce.getSchedule() &&
           reduce.getSchedule() != Schedule::Split)
@@ -381,9 +380,11 @@ private:
     plan.fit = Plan::Looped;
     if (kernel.getCluster())
       plan.cluster = mostCluster;
-    while (plan.cluster < mostCluster &&
-           hasBlocks(target.wantedPrograms / 4) == false)
-      plan.cluster *= 2;
+    // The exchange in each turn pays only where many cores would be idle.
+    if (hasBlocks(target.wantedPrograms / 3) == false)
+      while (plan.cluster < mostCluster &&
+             hasBlocks(target.wantedPrograms * 2 / 3) == false)
+        plan.cluster *= 2;
     int64_t axis = plan.scanned;
     double others = countLanes() / lanes[axis];
     plan.blocks[axis] =

@@ -55,6 +55,21 @@ int64_t Demand::getScannedAxis(const Need &need) const {
   return -1;
 }
 
+SmallVector<ScanOp> Demand::getScans() const {
+  SmallVector<ScanOp> scans;
+  for (const Need &need : needs)
+    if (getScannedAxis(need) >= 0)
+      scans.push_back(cast<ScanOp>(need.op));
+  return scans;
+}
+
+std::pair<int64_t, bool> Demand::getScan() const {
+  for (const Need &need : llvm::reverse(needs))
+    if (int64_t axis = getScannedAxis(need); axis >= 0)
+      return {axis, cast<ScanOp>(need.op).getReverse()};
+  return {-1, false};
+}
+
 void Demand::add(Operation *root, ArrayRef<int64_t> axes) {
   MLIRContext *context = root->getContext();
   size_t next = needs.size();
@@ -66,7 +81,7 @@ void Demand::add(Operation *root, ArrayRef<int64_t> axes) {
       used[axis] = llvm::any_of(map.at, [&](Expr coordinate) {
         return coordinate.contains(getPlaceholder(axis));
       });
-    needs.push_back({op, map, used, root});
+    needs.push_back({op, map, used});
   };
 
   LaneMap first;

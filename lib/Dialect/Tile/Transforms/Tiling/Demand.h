@@ -20,8 +20,6 @@ struct Need {
   LaneMap map;
   /// The free axes that these lanes depend on.
   llvm::SmallBitVector axes;
-  /// Which of the demand's roots asked for it first.
-  Operation *root;
 };
 
 /// Where the lanes of an access lie, as expressions of the free axes d0, d1,
@@ -55,6 +53,10 @@ public:
 
   /// The free axis along which `need` scans, or -1.
   int64_t getScannedAxis(const Need &need) const;
+  /// The scans along free axes; and the last one's axis, or -1, and whether it
+  /// is reversed.
+  SmallVector<ScanOp> getScans() const;
+  std::pair<int64_t, bool> getScan() const;
   /// These expressions of the op of `need`, in terms of the axes of a Place.
   /// Leaves the facts with those axes.
   SmallVector<Expr> locate(const Need &need, ArrayRef<Expr> exprs,

@@ -207,6 +207,9 @@ Input getGatheredPart(Value tile, const LaneMap &map) {
     at = map.at;
     at[op->getAttrOfType<IntegerAttr>("axis").getInt()] = {};
   }
+  if (isa_and_present<DotOp>(op))
+    for (size_t axis : llvm::seq(at.size()))
+      at[axis] = getOwnAxis(map, axis) ? map.at[axis] : Expr();
   return project(tile, at, map);
 }
 

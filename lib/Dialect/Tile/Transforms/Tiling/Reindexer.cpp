@@ -116,7 +116,9 @@ bool Reindexer::hasTileVariable(const LaneMap &map) const {
 }
 
 bool Reindexer::isPartOfScan(Operation *op, const LaneMap &map) const {
-  return finishScan && isa<ScanOp>(op) && !canTake(op, map);
+  auto scan = dyn_cast<ScanOp>(op);
+  return finishScan && scan && !canTake(op, map) &&
+         map.at[scan.getAxis()].contains(ExprKind::Axis);
 }
 
 bool Reindexer::takes(Operation *op, const LaneMap &map) const {

@@ -4,20 +4,13 @@
 // block of all of them, from the loads up. What programs would have to repeat,
 // or could not compute in time, first goes to a workspace in an earlier step.
 
-#include "LongScans.h"
 #include "Parts.h"
 #include "Scheduling.h"
-#include "SizeClasses.h"
-#include "Strides.h"
+#include "Step.h"
 
-#include "tile/Analysis/LaneGroups.h"
-#include "tile/Analysis/Memory.h"
-#include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-
 #include "tile/Support/Limits.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -91,14 +84,6 @@ bool canSplit(Facts &facts) {
 }
 
 namespace {
-struct Step {
-  /// Each with the free axis that each of its own axes is, or -1.
-  SmallVector<std::pair<Operation *, SmallVector<int64_t>>> effects;
-  Demand demand;
-  Plan plan = {};
-  std::optional<LookBack> lookBack = {};
-};
-
 class Splitter {
 public:
   explicit Splitter(Facts &facts)
@@ -120,17 +105,20 @@ public:
       // All steps are one kernel, so they would all have the cluster.
       if (steps.size() > 1 && std::exchange(mayCluster, false))
         continue;
+      llvm::SetVector<Expr> needed;
+      std::optional<Hazard> hazard = findHazard(steps, needed);
       // Another launch costs more than one program takes for so little.
-      if (isSmall && (steps.size() > 1 || findHazard()))
+      if (isSmall && (steps.size() > 1 || hazard))
         return;
-      std::optional<Hazard> hazard = findHazard();
-      if (!hazard)
+      if (!hazard) {
+        llvm::for_each(needed, [&](Expr fact) { facts.require(fact); });
         break;
+      }
       avoid(*hazard);
     }
-    for (Expr fact : needed)
-      facts.require(fact);
-    emit();
+    addMarks();
+    if (!steps.empty())
+      emitSteps(steps);
   }
 
 private:
@@ -311,14 +299,10 @@ private:
   }
 
   bool cutScans(const Step &step) {
-    Operation *first = nullptr;
-    for (const Need &need : step.demand.getNeeds())
-      if (step.demand.getScannedAxis(need) >= 0) {
-        first = first ? first : need.op;
-        if (!cast<ScanOp>(need.op).getCombiner())
-          return false;
-      }
-    int64_t size = model.choosePart(first, /*staysOnChip=*/true);
+    SmallVector<ScanOp> scans = step.demand.getScans();
+    if (llvm::any_of(scans, [](ScanOp op) { return !op.getCombiner(); }))
+      return false;
+    int64_t size = model.choosePart(scans.front(), /*staysOnChip=*/true);
     for (auto [axis, block] : llvm::enumerate(step.plan.blocks))
       if (int64_t(axis) != step.plan.scanned && block > 1)
         size = std::max<int64_t>(size / block, 2);
@@ -338,27 +322,13 @@ private:
   // Steps
   //===--------------------------------------------------------------------===//
 
-  /// What must be the same for two effects to share their programs.
-  static auto getKind(const Step &step) {
-    std::pair<int64_t, bool> scan(-1, false);
-    for (const Need &need : step.demand.getNeeds())
-      if (int64_t axis = step.demand.getScannedAxis(need); axis >= 0)
-        scan = {axis, cast<ScanOp>(need.op).getReverse()};
-    return std::tuple(step.demand.getExtents(), scan, step.demand.has<DotOp>());
-  }
-
-  static bool isOrdered(Operation *effect) {
-    auto atomic = dyn_cast<AtomicOpInterface>(effect);
-    return atomic && (atomic.acquires() || atomic.releases());
-  }
-
   void group() {
     steps.clear();
     bool isOpen = false;
     for (Operation *effect : getEffects(kernel)) {
       Step next = makeStep(effect);
       if (isOpen && !isOrdered(effect) && !firsts.contains(effect) &&
-          getKind(next) == getKind(steps.back())) {
+          next.canJoin(steps.back())) {
         steps.back().demand.add(effect, next.effects.front().second);
         steps.back().effects.push_back(next.effects.front());
       } else {
@@ -368,82 +338,6 @@ private:
     }
     for (Step &step : steps)
       plan(step);
-  }
-
-  /// An access that programs could do before a store that it should precede, or
-  /// the other way round.
-  struct Hazard {
-    Operation *access, *store;
-  };
-
-  /// Whether two accesses of one step meet, if at all, only in one program.
-  bool areInStep(const Step &step, const Need &access, const Need &store) {
-    if (!touchesView(access.op))
-      return false;
-    auto a = dyn_cast<AtomicOpInterface>(access.op),
-         b = dyn_cast<AtomicOpInterface>(store.op);
-    Place first = step.demand.locate(access),
-          second = step.demand.locate(store);
-    if (a && b)
-      return first.root == second.root && a.getKind() == b.getKind() &&
-             getOpcode(a.getKind());
-    auto has = [&](Expr coordinate, bool isSplit) {
-      return coordinate.contains([&](Expr part) {
-        auto axis = size_t(part.getValue());
-        return part.is(ExprKind::Axis) &&
-               isSplit == (axis < step.plan.blocks.size() &&
-                           step.plan.blocks[axis] != 0);
-      });
-    };
-    bool isSame = first.coordinates == second.coordinates &&
-                  access.map.shape == store.map.shape;
-    auto isGathered = [&](Expr part) {
-      return part.is(ExprKind::Variable) && facts.variesByLane(part);
-    };
-    return !a && !b && first.coordinates.size() == second.coordinates.size() &&
-           llvm::all_of(llvm::zip(first.coordinates, second.coordinates),
-                        [&](auto pair) {
-                          auto [p, q] = pair;
-                          return !q.contains(isGathered) &&
-                                 (isSame || !has(q, true) ||
-                                  (p == q && !has(q, false)));
-                        });
-  }
-
-  /// Leaves in `needed` what the launch must check for there to be no other.
-  std::optional<Hazard> findHazard() {
-    needed.clear();
-    SmallVector<std::pair<const Step *, const Need *>> stores;
-    for (const Step &step : steps) {
-      for (const Need &need : step.demand.getNeeds())
-        if (isStore(need.op))
-          stores.emplace_back(&step, &need);
-      for (const Need &need : step.demand.getNeeds()) {
-        SmallVector<Value> roots;
-        need.op->walk([&](Operation *op) {
-          if (touchesView(op) && need.op->getParentOp() == kernel)
-            roots.push_back(getRoot(getAccessedView(op)));
-        });
-        for (Value root : roots)
-          for (auto [home, store] : stores) {
-            if (store->op == need.op ||
-                (home != &step && store->op->isBeforeInBlock(need.op)))
-              continue;
-            Expr distinct = getDistinctness(
-                kernel, root, getRoot(getAccessedView(store->op)));
-            bool isOrderedStore = home != &step && isOrdered(store->op) &&
-                                  isa<BlockArgument>(root);
-            if (!isOrderedStore &&
-                (distinct.asConstant() >= 0 ||
-                 (home == &step && areInStep(step, need, *store))))
-              continue;
-            if (isOrderedStore || !facts.canRequire(distinct))
-              return Hazard{need.op, store->op};
-            needed.insert(distinct);
-          }
-      }
-    }
-    return std::nullopt;
   }
 
   void avoid(Hazard hazard) {
@@ -458,102 +352,6 @@ private:
     firsts.insert(second);
   }
 
-  //===--------------------------------------------------------------------===//
-  // Programs
-  //===--------------------------------------------------------------------===//
-
-  /// Copies the step's effects, and all that they need, to the end of `block`.
-  void copyInto(Step &step, Block &block) {
-    llvm::SetVector<Operation *> ops;
-    for (const Need &need : step.demand.getNeeds())
-      if (!isa<DeclareOp>(need.op) && need.op->getParentOp() == kernel)
-        ops.insert(need.op);
-    auto sorted = ops.takeVector();
-    llvm::sort(sorted, [](Operation *a, Operation *b) {
-      return a->isBeforeInBlock(b);
-    });
-    auto builder = OpBuilder::atBlockTerminator(&block);
-    IRMapping copies;
-    for (Operation *op : sorted)
-      builder.clone(*op, copies);
-    for (auto &[effect, axes] : step.effects)
-      effect = copies.lookup(effect);
-  }
-
-  void explain(const Step &step) {
-    std::string text;
-    llvm::raw_string_ostream os(text);
-    for (auto [axis, extent] : llvm::enumerate(step.demand.getExtents())) {
-      int64_t size = step.plan.blocks[axis];
-      os << (axis ? ", " : "") << extent.str();
-      if (!size)
-        os << " whole";
-      else
-        os << (int64_t(axis) != step.plan.scanned ? " split"
-               : step.lookBack                    ? " scanned with look-back"
-                                                  : " scanned")
-           << " in blocks of " << size;
-    }
-    if (step.plan.cluster > 1)
-      os << (text.empty() ? "" : ", ") << "on clusters of "
-         << step.plan.cluster;
-    remark::analysis(step.effects.front().first->getLoc(),
-                     remark::RemarkOpts::name("blocks").category("tile-tiling"))
-        << remark::add("{0}", text.empty() ? "one program" : text);
-  }
-
-  /// Has each program do its block of the effects, which are in `block`.
-  void emitBlocks(Step &step, ArrayRef<int64_t> order, Block &block) {
-    MLIRContext *context = kernel.getContext();
-    const Plan &plan = step.plan;
-    SmallVector<Expr> counts = countBlocks(step.demand, plan),
-                      starts(counts.size(), Expr::getConstant(context, 0));
-    Reindexer reindexer(context);
-    Expr program = BuiltinSymbol{Builtin::Program}.get(context), number;
-    if (step.lookBack)
-      std::tie(program, number) = step.lookBack->start(reindexer, block);
-    // Neighbouring programs take neighbouring memory.
-    SmallVector<int64_t> split =
-        llvm::filter_to_vector(llvm::reverse(order), [&](int64_t axis) {
-          return !counts[axis].is(1) && axis != plan.scanned;
-        });
-    SmallVector<Expr> ids = unravel(
-        program,
-        llvm::map_to_vector(split, [&](int64_t axis) { return counts[axis]; }));
-    for (auto [axis, id] : llvm::zip(split, ids))
-      starts[axis] = id * plan.blocks[axis];
-
-    std::optional<ScanLoop> loop;
-    if (int64_t axis = plan.scanned; axis >= 0 && plan.blocks[axis]) {
-      Expr extent = step.demand.getExtents()[axis];
-      int64_t size = plan.blocks[axis];
-      bool reverse = std::get<1>(getKind(step)).second;
-      if (!step.lookBack)
-        starts[axis] =
-            loop.emplace(reindexer, block, extent, size, reverse).getStart();
-      else
-        starts[axis] = reverse ? extent - (number + 1) * size : number * size;
-    }
-    bool keepsAxes = step.demand.has<DotOp>();
-    for (const auto &[effect, axes] : step.effects) {
-      LaneMap map;
-      for (auto [axis, extent] :
-           llvm::zip_equal(axes, getShape(getLaneType(effect)))) {
-        int64_t size = axis < 0 ? 0 : plan.blocks[axis];
-        Expr &at = map.at.emplace_back(axis < 0 ? constantLike(extent, 0)
-                                                : starts[axis]);
-        if (!keepsAxes && (size == 1 || (!size && extent.is(1))) &&
-            (axis < 0 || axis != plan.scanned))
-          continue;
-        at = at + Expr::getAxis(context, int64_t(map.shape.size()));
-        map.shape.push_back(size ? constantLike(extent, size) : extent);
-      }
-      reindexer.replace(effect, map);
-    }
-    if (loop)
-      loop->close();
-  }
-
   /// Gives each step that looks back its marks, which a step before all clears.
   void addMarks() {
     SmallVector<Step, 0> clearings;
@@ -565,84 +363,11 @@ private:
       counts.erase(counts.begin() + step.plan.scanned);
       TileBuilder builder(step.effects.front().first);
       step.lookBack.emplace(facts, builder,
-                            llvm::count_if(step.demand.getNeeds(),
-                                           [&](const Need &need) {
-                                             return step.demand.getScannedAxis(
-                                                        need) >= 0;
-                                           }),
+                            int64_t(step.demand.getScans().size()),
                             product(kernel.getContext(), counts), blocks);
       plan(clearings.emplace_back(makeStep(step.lookBack->getClearing())));
     }
     steps.insert(steps.begin(), clearings.begin(), clearings.end());
-  }
-
-  /// Names the arguments that one step streams through, and no other touches.
-  void markReadOnce() {
-    llvm::MapVector<Value, std::pair<int, bool>> uses;
-    for (const Step &step : steps)
-      for (const Need &need : step.demand.getNeeds())
-        if (touchesView(need.op)) {
-          auto &[count, isLarge] = uses[getRoot(getAccessedView(need.op))];
-          ++count;
-          isLarge =
-              step.plan.streams && need.axes.all() && !need.map.shape.empty();
-        }
-    SmallVector<int64_t> numbers;
-    for (auto [root, use] : uses)
-      if (auto argument = dyn_cast<BlockArgument>(root);
-          argument && use.second && use.first <= 2)
-        numbers.push_back(argument.getArgNumber());
-    if (!numbers.empty())
-      kernel->setAttr(ReadOnceAttrName,
-                      DenseI64ArrayAttr::get(kernel.getContext(), numbers));
-  }
-
-  void emit() {
-    if (steps.empty())
-      return;
-    addMarks();
-    markReadOnce();
-    MLIRContext *context = kernel.getContext();
-    SmallVector<Operation *> originals = getEffects(kernel);
-    Block &body = kernel.getBody().front();
-    SmallVector<Expr> sizes;
-    for (auto [number, step] : llvm::enumerate(steps)) {
-      explain(step);
-      sizes.push_back(product(context, countBlocks(step.demand, step.plan)));
-      SmallVector<int64_t> order = orderByStride(step.demand);
-      Block *block = &body;
-      if (steps.size() > 1) {
-        TileBuilder builder(body.getTerminator());
-        builder.setLoc(step.effects.front().first->getLoc());
-        Expr distance =
-            BuiltinSymbol{Builtin::Program, 1}.get(context) - int64_t(number);
-        auto branch = IfOp::create(builder, TypeRange(),
-                                   builder.test({{distance, -distance}, {}}));
-        for (Region &region : branch->getRegions()) {
-          builder.setInsertionPointToEnd(&region.front());
-          YieldOp::create(builder, ValueRange());
-        }
-        copyInto(step, *(block = &branch.getThenRegion().front()));
-      }
-      emitBlocks(step, order, *block);
-    }
-
-    SmallVector<Expr> grid = {sizes.front()};
-    if (steps.size() > 1) {
-      for (Operation *effect : originals)
-        effect->erase();
-      for (Expr size : sizes)
-        grid.front() = max(grid.front(), size);
-      grid.push_back(Expr::getConstant(context, int64_t(steps.size())));
-      kernel.setStepsAttr(toArrayAttr(context, sizes));
-    }
-    kernel.setGridAttr(toArrayAttr(context, grid));
-    kernel.setElements(
-        kernel.getElements().value_or(getPreferredElements(kernel)));
-    kernel.removeClusterAttr();
-    if (int64_t cluster = steps.front().plan.cluster; cluster > 1)
-      kernel.setCluster(cluster);
-    eraseDeadOps(kernel);
   }
 
   Facts &facts;
@@ -656,7 +381,6 @@ private:
   /// The effects that must start a step.
   DenseSet<Operation *> firsts;
   SmallVector<Step, 0> steps;
-  llvm::SetVector<Expr> needed;
 };
 } // namespace
 
