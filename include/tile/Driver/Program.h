@@ -51,7 +51,7 @@ std::string getDefaultCacheFolder();
 class Program {
 public:
   /// Variants of one kernel for one device. The general one serves the rest.
-  static constexpr unsigned MaxVariants = 32;
+  static constexpr unsigned MaxVariants = 256;
 
   /// Parses `source`, which has been read. Needs no device.
   static Result<std::unique_ptr<Program>> create(std::unique_ptr<Source> source,

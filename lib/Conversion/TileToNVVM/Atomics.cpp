@@ -28,10 +28,6 @@ static std::string getQualifiers(AtomicOp op) {
   return getQualifiers(op, op.acquires(), op.releases());
 }
 
-static bool isBeforeHopper(Operation *op) {
-  return TargetDescription::of(op).name.starts_with("sm_8");
-}
-
 /// The end of the `atom` instruction, such as `.max.s32`; "" if there is none.
 static std::string getOperation(AtomicOp op) {
   NumberFormat format = NumberFormat::of(op.getType());

@@ -56,6 +56,11 @@ LogicalResult NVVMLowering::run() {
   Block *entry = b.createBlock(&function.getBody());
   if (failed(gpu::verifyClusterFits(kernel)) || failed(placeBuffers()))
     return failure();
+  // This hides the time that each further launch takes; see
+  // Runtime/CUDA/Kernel.h.
+  if (kernel.getSteps() && !isBeforeHopper(kernel))
+    emitInstruction("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
+                    Type(), {});
   prepareExchanges();
   if (failed(lowerBody()))
     return failure();

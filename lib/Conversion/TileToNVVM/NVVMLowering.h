@@ -5,8 +5,13 @@
 #include "../TileToLLVM/KernelLowering.h"
 
 #include "tile/Dialect/TileGPU/IR/Ops.h"
+#include "tile/Support/TargetDescription.h"
 
 namespace tile {
+
+inline bool isBeforeHopper(Operation *op) {
+  return TargetDescription::of(op).name.starts_with("sm_8");
+}
 
 class NVVMLowering final : public KernelLowering {
 public:

@@ -25,6 +25,7 @@ enum class DeviceAttribute : int {
 enum class FunctionAttribute : int {
   MaxThreadsPerBlock = 0,
   StaticSharedBytes = 1,
+  VirtualArchitecture = 5,
   MaxDynamicSharedBytes = 8,
   NonPortableClusterSizeAllowed = 14,
 };
@@ -53,13 +54,16 @@ static_assert(sizeof(PoolProperties) == 88);
 /// CUjit_option.
 enum class JITOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 
-/// A CUlaunchAttribute that holds CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION.
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) std::array<unsigned, 3> sizes = {};
+/// CUlaunchAttribute, with up to three numbers for its value.
+struct LaunchAttribute {
+  enum Kind : int {
+    ClusterDimension = 4,
+    ProgrammaticStreamSerialization = 6
+  } kind;
+  alignas(8) std::array<unsigned, 3> values = {};
   std::array<char, 52> padding = {};
 };
-static_assert(sizeof(ClusterAttribute) == 72);
+static_assert(sizeof(LaunchAttribute) == 72);
 
 /// CUlaunchConfig.
 struct LaunchConfig {
@@ -67,7 +71,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> block;
   unsigned sharedBytes;
   Stream stream;
-  ClusterAttribute *attributes;
+  LaunchAttribute *attributes;
   unsigned numAttributes;
 };
 static_assert(sizeof(LaunchConfig) == 56);

@@ -7,6 +7,7 @@
 #include "WorkspacePool.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace tile::runtime;
 using namespace tile::runtime::cuda;
@@ -55,6 +56,12 @@ Result<Kernel> Kernel::load(const Module &module, KernelPlan plan) {
       &kernel.maxThreads, MaxThreadsPerBlock, kernel.function)));
   TILE_RETURN_IF_FAILED(check(driver.funcGetAttribute(
       &staticBytes, StaticSharedBytes, kernel.function)));
+
+  if (int architecture = 0; !kernel.plan.steps.empty()) {
+    TILE_RETURN_IF_FAILED(check(driver.funcGetAttribute(
+        &architecture, VirtualArchitecture, kernel.function)));
+    kernel.awaitsSteps = architecture >= 90;
+  }
 
   // More than 48 KiB needs an opt-in. It only raises a limit, so asking once
   // for all there is keeps launches free of state.
@@ -114,21 +121,28 @@ static std::array<unsigned, 3> narrow(const Dim3 &sizes) {
 }
 
 Status Kernel::enqueue(const Geometry &geometry, const Dim3 &grid,
-                       void **parameters, Stream stream) const {
+                       void **parameters, Stream stream,
+                       bool startsEarly) const {
   const Driver &driver = Driver::get();
   auto check = [&](Code code) {
     return code == Code::Success
                ? Status::success()
                : driver.check(code, "launch '" + plan.entry + "'");
   };
-  ClusterAttribute cluster{.sizes = narrow(geometry.cluster)};
+  std::array<LaunchAttribute, 2> attributes;
   LaunchConfig config{narrow(grid),
                       narrow(geometry.block),
                       static_cast<unsigned>(geometry.sharedBytes),
                       stream,
-                      &cluster,
-                      /*numAttributes=*/1};
-  if (!isVolumeOver(geometry.cluster, 1))
+                      attributes.data(),
+                      /*numAttributes=*/0};
+  if (isVolumeOver(geometry.cluster, 1))
+    attributes[config.numAttributes++] = {LaunchAttribute::ClusterDimension,
+                                          narrow(geometry.cluster)};
+  if (startsEarly)
+    attributes[config.numAttributes++] = {
+        LaunchAttribute::ProgrammaticStreamSerialization, {1}};
+  if (config.numAttributes == 0)
     return check(driver.launchKernel(
         function, config.grid[0], config.grid[1], config.grid[2],
         config.block[0], config.block[1], config.block[2], config.sharedBytes,
@@ -164,13 +178,15 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
   for (MachineParameter parameter : plan.parameters)
     parameters.push_back(const_cast<void *>(values.locate(parameter)));
 
-  // The stream orders the steps.
+  // The stream orders the steps, or else their code does.
+  bool isLater = false;
   return plan.forEachStep(
       *geometry, slots, [&](int64_t number, const Geometry &step) {
         return forEachGridPiece(step, MaxGrid, [&](const GridPiece &piece) {
           values.programBase = piece.base;
           values.programBase[1] += number;
-          return enqueue(step, piece.size, parameters.data(), stream);
+          return enqueue(step, piece.size, parameters.data(), stream,
+                         std::exchange(isLater, true) && awaitsSteps);
         });
       });
 }

@@ -53,8 +53,11 @@ private:
 
   Status checkLimits(const Geometry &geometry) const;
   Status enqueue(const Geometry &geometry, const Dim3 &grid, void **parameters,
-                 Stream stream) const;
+                 Stream stream, bool startsEarly) const;
 
+  /// Whether each step itself waits for the one before, and so may be started
+  /// while that runs. Code for sm_90 and later does.
+  bool awaitsSteps = false;
   Module module;
   KernelPlan plan;
   std::shared_ptr<FailureLog> log;
