@@ -459,7 +459,7 @@ int64_t CostModel::choosePart(Operation *op, bool staysOnChip) {
   Expr total = product(op->getContext(), getShape(op->getOperand(0).getType()));
   if (!staysOnChip &&
       facts.decide(total - 32 * lanes * target.wantedPrograms).value_or(true))
-    lanes *= 4;
+    lanes *= 2;
   if (!staysOnChip)
     lanes *= 2;
   return lanes;
