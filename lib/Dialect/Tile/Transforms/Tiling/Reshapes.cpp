@@ -40,6 +40,16 @@ static void forEachLaneSource(Value tile, bool followsBroadcasts,
 // Gathers
 //===----------------------------------------------------------------------===//
 
+/// Padding or a slice at the end of the first axis has the same indices, but
+/// another number of lanes.
+static bool isReshape(Facts &facts, GatherOp op) {
+  ArrayRef<Expr> from = op.getInput().getType().getShape(),
+                 to = getShape(op.getType());
+  return !to.empty() && op.getExprList() == LaneMap::reshape(from, to).at &&
+         facts.decideEqual(product(op.getContext(), from),
+                           product(op.getContext(), to));
+}
+
 /// Whether the loads that `gather` rests on would see the same values there.
 static bool canLoadAt(Facts &facts, GatherOp gather) {
   KernelOp kernel = facts.getKernel();
@@ -96,7 +106,7 @@ static void moveGather(Facts &facts, GatherOp op) {
     return facts.prove(
         facts.simplify(facts.import(condition, inside.indices).front()));
   });
-  if (!inside.exprs.empty() && map != LaneMap::reshape(from, map.shape))
+  if (!inside.exprs.empty() && !isReshape(facts, op))
     result = builder.apply(
         Opcode::Select,
         {builder.test(inside, op.getType()), result,
@@ -133,21 +143,14 @@ static bool hasCollective(Facts &facts, Operation *op) {
                       [](const Need &need) { return isCollective(need.op); });
 }
 
-static bool isReshape(GatherOp op) {
-  return isa<TileType>(op.getType()) &&
-         op.getExprList() ==
-             LaneMap::reshape(op.getInput().getType().getShape(),
-                              getShape(op.getType()))
-                 .at;
-}
-
 /// A store of a reshaped tile takes the shape of that tile instead, if a
 /// collective made it or if it splits an axis further. Other accesses then
 /// split their axes alike, and need no division.
 static void undoReshape(Facts &facts, StoreOp store) {
   SmallVector<GatherOp> reshapes;
   forEachLaneSource(store.getValue(), false, [&](Operation *op) {
-    if (auto gather = dyn_cast<GatherOp>(op); gather && isReshape(gather))
+    if (auto gather = dyn_cast<GatherOp>(op);
+        gather && isReshape(facts, gather))
       reshapes.push_back(gather);
   });
   auto *best = llvm::find_if(reshapes, [&](GatherOp op) {
