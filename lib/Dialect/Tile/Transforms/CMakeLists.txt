@@ -9,7 +9,7 @@ tile_add_component(TileTransforms
           Unroll.cpp
 
           Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/LaneMap.cpp Tiling/Lift.cpp
-          Tiling/LongScans.cpp
+          Tiling/Branches.cpp Tiling/LongScans.cpp
           Tiling/Hazards.cpp Tiling/Parts.cpp Tiling/Programs.cpp
           Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
           Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp

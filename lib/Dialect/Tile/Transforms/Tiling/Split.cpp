@@ -4,6 +4,7 @@
 // block of all of them, from the loads up. What programs would have to repeat,
 // or could not compute in time, first goes to a workspace in an earlier step.
 
+#include "Branches.h"
 #include "Parts.h"
 #include "Scheduling.h"
 #include "Step.h"
@@ -67,10 +68,17 @@ bool canSplit(Facts &facts) {
   KernelOp kernel = facts.getKernel();
   if (kernel.getGrid() || takesGridFromLaunch(kernel))
     return false;
+  // The branches that will be gone, and those inside them.
+  DenseSet<Operation *> flat;
   return !kernel.getBody()
-              .walk([&](Operation *op) {
-                StringRef reason =
-                    findObstacle(facts, op, op->getParentOp() != kernel);
+              .walk<WalkOrder::PreOrder>([&](Operation *op) {
+                bool isInFlat = flat.contains(op->getParentOp());
+                if (isInFlat ? isa<IfOp>(op) : shouldFlatten(op)) {
+                  flat.insert(op);
+                  return WalkResult::advance();
+                }
+                StringRef reason = findObstacle(
+                    facts, op, !isInFlat && op->getParentOp() != kernel);
                 if (reason.empty())
                   return WalkResult::advance();
                 remark::missed(
@@ -92,10 +100,12 @@ public:
 
   void run() {
     bool isAsked = kernel.getCluster() || kernel.getElements();
-    for (Operation &op : kernel.getBody().front())
-      isAsked |= op.hasAttr("split") || op.hasAttr("schedule");
+    kernel.getBody().walk([&](Operation *op) {
+      isAsked |= op->hasAttr("split") || op->hasAttr("schedule");
+    });
     if (!isAsked && model.areAllWithin(target.leastTileElements))
       return;
+    flattenBranches(kernel);
     simplifyAxes(facts);
     bool isSmall = !isAsked && model.areAllWithin(target.maxTileElements);
     while (true) {
