@@ -110,8 +110,14 @@ LogicalResult Distributor::spreadGrid() {
 }
 
 void Distributor::replace(Operation *op, Value value) {
-  if (isa<TileType>(value.getType()) && !layouts.contains(value))
-    layouts[value] = &getLayout(op->getResult(0));
+  if (isa<TileType>(value.getType())) {
+    const Layout &layout = getLayout(op->getResult(0));
+    // The same registers may stand for another tile, under another layout.
+    if (layouts.contains(value) && getLayout(value) != layout)
+      value = BroadcastOp::create(builder, value.getType(), value,
+                                  DenseI64ArrayAttr());
+    layouts[value] = &layout;
+  }
   op->getResult(0).replaceAllUsesWith(value);
 }
 
