@@ -2,6 +2,8 @@
 
 #include "VariantCache.h"
 
+#include <cmath>
+
 namespace tile {
 
 using namespace runtime;
@@ -27,9 +29,24 @@ Specialization VariantCache::specializeFor(Arguments arguments) const {
   return {kernel, std::move(example)};
 }
 
-bool VariantCache::isFull(void *context) const {
+/// The doublings from a size at which any code is fast enough to that of the
+/// largest view.
+static int getMagnitude(Arguments arguments) {
+  constexpr double Small = 1 << 14;
+  double most = Small;
+  for (const Argument &argument : arguments)
+    if (const auto *view = std::get_if<View>(&argument))
+      most = std::max(
+          most,
+          llvm::product_of(ArrayRef(view->sizes).take_front(view->rank), 1.0));
+  return std::ilogb(most / Small);
+}
+
+bool VariantCache::isFull(void *context, Arguments arguments) const {
+  int magnitude = getMagnitude(arguments);
   return isGeneral || loaded.count([&](const Loaded &one) {
-    return one.context == context && one.variant.origin.example;
+    return one.context == context && one.magnitude == magnitude &&
+           one.variant.origin.example;
   }) == Program::MaxVariants;
 }
 
@@ -48,7 +65,7 @@ const Variant *VariantCache::find(void *context, Arguments arguments,
       }))
     return &found->variant;
   const Variant *general = findGeneral(context);
-  return general && isFull(context) &&
+  return general && isFull(context, arguments) &&
                  general->getSignature().admits(arguments, slots)
              ? general
              : nullptr;
@@ -63,10 +80,13 @@ Result<const Variant *> VariantCache::add(void *context, Arguments arguments,
   auto compile = [&](Specialization wanted) -> Result<const Variant *> {
     Result<Variant> compiled = compiler.compile(std::move(wanted), arguments);
     TILE_RETURN_IF_FAILED(compiled.getStatus());
-    return &loaded.append({context, std::move(*compiled)}).variant;
+    return &loaded
+                .append(
+                    {context, getMagnitude(arguments), std::move(*compiled)})
+                .variant;
   };
 
-  if (!isFull(context)) {
+  if (!isFull(context, arguments)) {
     Result<const Variant *> special = compile(specializeFor(arguments));
     // The guard fails if the source ties its arguments to a meta symbol, and
     // the example has led to another value for that.
@@ -76,6 +96,13 @@ Result<const Variant *> VariantCache::add(void *context, Arguments arguments,
   Result<const Variant *> general = findGeneral(context);
   if (!*general)
     general = compile({kernel, std::nullopt});
+  // Some kernels, as those that sort, need bounds on their sizes. One variant
+  // more leaves the cache no longer full, so they go on being specialized.
+  if (general.failed() && !isGeneral && isFull(context, arguments)) {
+    Result<const Variant *> special = compile(specializeFor(arguments));
+    if (special.failed() || (*special)->getSignature().admits(arguments, slots))
+      return special;
+  }
   TILE_RETURN_IF_FAILED(general.getStatus());
   TILE_RETURN_IF_FAILED((*general)->getSignature().bind(arguments, slots));
   return general;

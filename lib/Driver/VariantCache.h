@@ -32,10 +32,14 @@ private:
   /// Machine code belongs to one CUDA context.
   struct Loaded {
     void *context;
+    /// That of the launch which it was compiled for.
+    int magnitude;
     Variant variant;
   };
 
-  bool isFull(void *context) const;
+  /// Each magnitude has its own bound, so that small launches, which have many
+  /// size classes, do not leave large ones with the general variant.
+  bool isFull(void *context, runtime::Arguments arguments) const;
   const Variant *findGeneral(void *context) const;
   const Variant *find(void *context, runtime::Arguments arguments,
                       runtime::Slots &slots) const;

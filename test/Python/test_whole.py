@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import plain_kernels
 import tilec
 import tilec.language as tl
 
@@ -56,3 +57,11 @@ def test_a_branch_that_is_not_taken_checks_no_index(run, rng):
     y = np.ones(SHAPE, "f")
     run(lookup, rng.random(SHAPE, "f"), np.full(SHAPE[0], 1 << 40), y, 0)
     assert y.min() == 1
+
+
+def test_sorts_outlast_the_bound_on_variants(rng):
+    for dims in np.ndindex(5, 8):
+        x = rng.integers(-99, 99, [(1, 2, 3, 5, 9, 17, 33, 65)[i] for i in dims], np.int32)
+        y = np.zeros_like(x)
+        plain_kernels.sort(x, y)
+        assert_array_equal(y, np.sort(x))

@@ -90,6 +90,14 @@ TEST(ProgramTest, BoundsItsVariantsAcrossThreads) {
   EXPECT_EQ((*program)->getNumVariants(), Program::MaxVariants + 1);
 }
 
+TEST(ProgramTest, SmallLaunchesLeaveVariantsForLargeOnes) {
+  auto program = create(fill("k", 7), {.pipeline = PinSize});
+  for (size_t size = 1; size < 2 * Program::MaxVariants; ++size)
+    launch(**program, size);
+  EXPECT_EQ(launch(**program, 1 << 15), 7);
+  EXPECT_EQ((*program)->getNumVariants(), Program::MaxVariants + 2);
+}
+
 TEST(ProgramTest, GeneralVariantServesAllSizes) {
   auto program = create(fill("k", 7), {.pipeline = PinSize, .isGeneral = true});
   for (size_t size : {3, 5})
