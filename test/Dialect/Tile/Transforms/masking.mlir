@@ -1,6 +1,7 @@
 // RUN: tile-opt %s --tile-masking --tile-check-each | FileCheck %s --implicit-check-not=' pad '
 // RUN: tile-opt %s --tile-set-target=target=npu --tile-masking --tile-check-each -o /dev/null
 
+// Stating `warps` keeps these small programs from being merged.
 // CHECK-LABEL: @interior_and_edge
 // CHECK: %[[INTERIOR:.*]] = tile.test [program.x * 64 < N - 63]
 // CHECK-NEXT: tile.if %[[INTERIOR]] {
@@ -8,7 +9,7 @@
 // CHECK-NEXT:   tile.write %{{.*}}, %base[x.stride0 * d0]{{$}}
 // CHECK-NEXT: } else {
 // CHECK-NEXT:   tile.read %base[x.stride0 * d0] if [program.x * 64 + d0 < N] :
-tile.kernel @interior_and_edge(%x: view<f32[N]>) {
+tile.kernel @interior_and_edge(%x: view<f32[N]>) warps 1 {
   %blocks = tile.tile %x [64]
   %block = tile.program %blocks
   %v = tile.load %block
@@ -17,7 +18,7 @@ tile.kernel @interior_and_edge(%x: view<f32[N]>) {
 
 // CHECK-LABEL: @no_edge
 // CHECK-NOT: if
-tile.kernel @no_edge(%x: view<f32[M, N]>) where [N mod 64 == 0] {
+tile.kernel @no_edge(%x: view<f32[M, N]>) where [N mod 64 == 0] warps 1 {
   %blocks = tile.tile %x [1, 64]
   %block = tile.program %blocks
   %v = tile.load %block
@@ -34,9 +35,9 @@ tile.kernel @counter(%x: view<f32[N]>) {
 }
 
 // CHECK-LABEL: @identities
-// CHECK: %[[V:.*]] = tile.read %x_ptr[x.stride0 * d0] if [d0 < N] : f32[4]
 // CHECK: %[[LOWEST:.*]] = tile.constant -inf
-// CHECK: tile.select %{{.*}}, %[[V]], %[[LOWEST]]
+// CHECK: %[[V:.*]] = tile.read %x_ptr[x.stride0 * d0] if [d0 < N] other %[[LOWEST]] : f32[3]
+// CHECK-NEXT: tile.reduce max %[[V]]
 // CHECK: %[[ONE:.*]] = tile.constant 1.0
 // CHECK: tile.select %{{.*}}, %[[V]], %[[ONE]]
 tile.kernel @identities(%x: view<f32[N]>, %top: view<f32>, %product: view<f32>) where [N <= 3] {
@@ -45,6 +46,18 @@ tile.kernel @identities(%x: view<f32[N]>, %top: view<f32>, %product: view<f32>) 
   %b = tile.reduce product %v over [0]
   tile.store %a, %top
   tile.store %b, %product
+}
+
+// What is computed from padding no longer holds the identity.
+// CHECK-LABEL: @computed_identity
+// CHECK: %[[V:.*]] = tile.neg
+// CHECK: %[[LOWEST:.*]] = tile.constant -inf
+// CHECK: tile.select %{{.*}}, %[[V]], %[[LOWEST]]
+tile.kernel @computed_identity(%x: view<f32[N]>, %top: view<f32>) where [N <= 3] {
+  %v = tile.load %x
+  %negated = tile.neg %v
+  %a = tile.reduce max %negated over [0]
+  tile.store %a, %top
 }
 
 // Padding along the depth may hold anything, here 1 / 0.

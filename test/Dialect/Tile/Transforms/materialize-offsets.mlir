@@ -8,7 +8,7 @@
 // CHECK: tile.read %[[BASE]][x.stride0 * d0] if [{{.*}}program.x * 64 + d0 < N] : f32[64]
 // CHECK-NOT: tile.advance
 // CHECK: tile.write %{{.*}}, %[[BASE]][x.stride0 * d0]
-tile.kernel @general(%x: view<f32[N]>) {
+tile.kernel @general(%x: view<f32[N]>) warps 1 {
   %blocks = tile.tile %x [64]
   %block = tile.program %blocks
   %v = tile.load %block

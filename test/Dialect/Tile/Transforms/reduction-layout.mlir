@@ -1,4 +1,6 @@
 // RUN: tile-opt %s --tile-reduction-layout --tile-check-each | FileCheck %s
+// RUN: tile-opt %s --tile-set-target=target=npu --tile-reduction-layout --tile-check-each \
+// RUN:   | FileCheck %s --check-prefix=NPU
 
 // CHECK-LABEL: @persistent
 // CHECK: tile.load %x order [1, 0]
@@ -29,9 +31,14 @@ tile.kernel @column_major(%x: view<f32[32, 32]>) where [x.stride0 == 1, x.stride
   tile.store %v, %x
 }
 
-// Where accesses disagree, the store wins.
+// Where accesses disagree, each keeps its order if threads can exchange lanes.
+// Otherwise the store wins.
 // CHECK-LABEL: @disagree
-// CHECK: tile.load %{{.*}} order [1, 0]
+// CHECK: tile.load %{{.*}} order [0, 1]
+// CHECK: tile.store %{{.*}} order [1, 0]
+// NPU-LABEL: @disagree
+// NPU: tile.load %{{.*}} order [1, 0]
+// NPU: tile.store %{{.*}} order [1, 0]
 tile.kernel @disagree(%x: view<f32[32, 32]>, %y: view<f32[32, 32]>) {
   %transposed = tile.permute %x [1, 0]
   %v = tile.load %transposed

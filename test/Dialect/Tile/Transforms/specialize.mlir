@@ -14,7 +14,7 @@ tile.kernel @any(%x: view<bf16[M, N]>, %unused: view<f32[N]>) {
 }
 
 // CHECK-LABEL: @column_major
-// CHECK-NEXT: where [x.stride1 ne 1, x.stride0 == 1, {{.*}} >= 1, x.address mod 8 == 0, M mod 2 == 0, x.stride1 mod 2 == 0]
+// CHECK-NEXT: where [x.stride1 ne 1, x.stride0 == 1, x.address mod 16 == 0, M mod 4 + x.stride1 mod 4 >= 1, M mod 2 == 0, x.stride1 mod 2 == 0]
 tile.kernel @column_major(%x: view<f32[M, N]>)
     example [M = 6, N = 5, x.stride0 = 1, x.stride1 = 6, x.address = 0] {
   %v = tile.load %x
@@ -23,7 +23,7 @@ tile.kernel @column_major(%x: view<f32[M, N]>)
 
 // What the example refutes is ruled out, so aligned launches get their own variant.
 // CHECK-LABEL: @misaligned
-// CHECK-NEXT: where [x.stride0 == 1, N mod 4 + x.address mod 16 >= 1, N mod 2 + x.address mod 8 >= 1]
+// CHECK-NEXT: where [x.stride0 == 1, x.address mod 16 >= 1, N mod 2 + x.address mod 8 >= 1]
 tile.kernel @misaligned(%x: view<f32[N]>) example [N = 64, x.stride0 = 1, x.address = 4] {
   %v = tile.load %x
   tile.store %v, %x

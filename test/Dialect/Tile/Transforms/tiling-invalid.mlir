@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --tile-tiling --split-input-file --verify-diagnostics
 
-tile.kernel @reversed_in_place(%x: view<f32[N]>) {
+tile.kernel @reversed_in_place(%x: view<f32[N]>) grid [1] warps 4 {
   %back = tile.slice %x axis 0 step -1
   // expected-error @+1 {{doing it in parts would change what it sees}}
   %v = tile.load %back
@@ -10,7 +10,7 @@ tile.kernel @reversed_in_place(%x: view<f32[N]>) {
 
 // -----
 
-tile.kernel @carried(%x: view<f32[N]>) {
+tile.kernel @carried(%x: view<f32[N]>) grid [1] warps 4 {
   %v = tile.load %x
   // expected-error @+1 {{a tile of type 'f32[N]' cannot be computed in parts}}
   %result = tile.for %i = 0 to 3 carry(%old = %v) {

@@ -6,12 +6,15 @@
 // RUN: tile-opt %s --tile-tiling --remarks-filter=tile-tiling --remark-format=emitRemark \
 // RUN:   -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 
+// What one program does with its tiles; `grid [1] warps 4` keeps it from being
+// split, which split.mlir tests.
+
 // REMARK: axis 1, of extent N, is looped in sub-blocks of 64
 
 // An example fixes the size class, which becomes the guard.
 // CHECK-LABEL: @size_class
-// CHECK-NEXT: where [N >= 769, N <= 1023]
-// CHECK: tile.load %x : f32[N pad 1024]
+// CHECK-NEXT: where [N >= 769, N <= 831]
+// CHECK: tile.load %x other %{{.*}} : f32[N pad 832]
 tile.kernel @size_class(%x: view<f32[N]>, %y: view<f32>) example [N = 781] {
   %v = tile.load %x
   %top = tile.reduce max %v over [0]
@@ -19,12 +22,12 @@ tile.kernel @size_class(%x: view<f32[N]>, %y: view<f32>) example [N = 781] {
 }
 
 // CHECK-LABEL: @bounded
-// CHECK: tile.load %x : f32[576 pad 768]
-// CHECK: tile.load %z : f32[N pad 128]
+// CHECK: tile.load %x : f32[600 pad 640]
+// CHECK: tile.load %z : f32[N pad 104]
 // CHECK: tile.load %w : f32[8, 176]
 // NPU-LABEL: @bounded
-// NPU: tile.load %x : f32[576]
-tile.kernel @bounded(%x: view<f32[576]>, %z: view<f32[N]>, %w: view<f32[8, 176]>)
+// NPU: tile.load %x : f32[600]
+tile.kernel @bounded(%x: view<f32[600]>, %z: view<f32[N]>, %w: view<f32[8, 176]>)
     where [N <= 100] {
   %a = tile.load %x
   tile.store %a, %x
@@ -45,7 +48,7 @@ tile.kernel @bounded(%x: view<f32[576]>, %z: view<f32[N]>, %w: view<f32[8, 176]>
 // CHECK:     tile.store
 // NPU-LABEL: @whole_tensors(
 // NPU: tile.load %{{.*}} : f32[64, 128]
-tile.kernel @whole_tensors(%x: view<f32[M, N]>, %y: view<f32[M, N]>) {
+tile.kernel @whole_tensors(%x: view<f32[M, N]>, %y: view<f32[M, N]>) grid [1] warps 4 {
   %v = tile.load %x
   %top = tile.reduce max %v over [1]
   %tops = tile.broadcast %top along [0] : f32[M, N]
@@ -60,7 +63,7 @@ tile.kernel @whole_tensors(%x: view<f32[M, N]>, %y: view<f32[M, N]>) {
 // CHECK-COUNT-1: tile.load
 // CHECK-NOT: tile.for
 // CHECK-COUNT-2: tile.store
-tile.kernel @two_stores(%x: view<i32[N]>, %y: view<i32[N]>) {
+tile.kernel @two_stores(%x: view<i32[N]>, %y: view<i32[N]>) grid [1] warps 4 {
   %v = tile.load %x
   %twice = tile.add %v, %v
   tile.store %twice, %x
@@ -71,8 +74,8 @@ tile.kernel @two_stores(%x: view<i32[N]>, %y: view<i32[N]>) {
 
 // Done in parts, a reversal cannot be in place.
 // CHECK-LABEL: @reversal(
-// CHECK-NEXT: where [x.address ne y.address]
-tile.kernel @reversal(%x: view<i32[N]>, %y: view<i32[N]>) {
+// CHECK: where [x.address ne y.address]
+tile.kernel @reversal(%x: view<i32[N]>, %y: view<i32[N]>) grid [1] warps 4 {
   %back = tile.slice %x axis 0 step -1
   %v = tile.load %back
   tile.store %v, %y
@@ -81,7 +84,7 @@ tile.kernel @reversal(%x: view<i32[N]>, %y: view<i32[N]>) {
 // CHECK-LABEL: @product(
 // CHECK: tile.for %{{.*}} = 0 to K step 64 parallel carry
 // CHECK:   tile.dot {{.*}} : f32[64, 64]
-tile.kernel @product(%a: view<f32[M, K]>, %b: view<f32[K, N]>, %c: view<f32[M, N]>) {
+tile.kernel @product(%a: view<f32[M, K]>, %b: view<f32[K, N]>, %c: view<f32[M, N]>) grid [1] warps 4 {
   %lhs = tile.load %a
   %rhs = tile.load %b
   %result = tile.dot %lhs, %rhs
@@ -90,14 +93,14 @@ tile.kernel @product(%a: view<f32[M, K]>, %b: view<f32[K, N]>, %c: view<f32[M, N
 
 // CHECK-LABEL: @by_index(
 // CHECK: tile.buffer_store %{{.*}}, %y[N - %{{.*}} - d0 - 1] mask
-tile.kernel @by_index(%y: view<index[N]>) {
+tile.kernel @by_index(%y: view<index[N]>) grid [1] warps 4 {
   %iota = tile.index d0 * d0 : index[N]
   tile.buffer_store %iota, %y[N - 1 - d0]
 }
 
 // CHECK-LABEL: @static_but_large(
 // CHECK: tile.for %{{.*}} = 0 to 20000 step 4096 parallel
-tile.kernel @static_but_large(%x: view<i32[20000]>) {
+tile.kernel @static_but_large(%x: view<i32[20000]>) grid [1] warps 4 {
   %v = tile.load %x
   %negated = tile.neg %v
   tile.store %negated, %x
