@@ -66,22 +66,29 @@ def BindMetaPass : Tile_Pass<"tile-bind-meta"> {
 }
 
 def TilingPass : Tile_Pass<"tile-tiling"> {
-  let summary = "Give every tile a static size that fits the target";
+  let summary = "Give out the work to programs, in static tiles that fit";
   let description = [{
-    An axis stays whole if its extent is bounded and the tile fits on chip; it
-    is then padded to its size class. Otherwise each store, reduction or dot
-    over it becomes a loop over sub-blocks, which recomputes its operands.
-    Remarks give each choice. Only the order of reductions changes.
+    Splits a kernel over whole tensors into steps and blocks, and cuts anew the
+    programs of one whose blocks are too small or too large. Long reductions and
+    scans get clusters, loops or parts in a workspace. `elements`, `cluster`, a
+    store's `split` and a reduction's `schedule` state choices.
+
+    Within a program, an axis stays whole if its extent is bounded and the tile
+    fits on chip; it is then padded to its size class. Otherwise each store,
+    reduction or dot over it becomes a loop over sub-blocks, which recomputes
+    its operands. Remarks give each choice. Only the order in which reductions
+    and scans combine their lanes changes.
   }];
 }
 
 def ReductionLayoutPass : Tile_Pass<"tile-reduction-layout"> {
   let summary = "Order the axes by their strides, and schedule each reduction";
   let description = [{
-    Gives each access an `order`, one for all accesses whose lanes meet. Marks
-    reductions `persistent`, and turns those that tiling left `partial` into an
-    accumulator of lanes with one `looped` reduction after the loop. Only the
-    order of reductions changes.
+    Gives each access an `order`, one for all accesses whose lanes meet; with
+    threads, one that would then take single elements keeps its own. Marks
+    reductions `persistent` or `cluster`, and turns those that tiling left
+    `partial` into an accumulator of lanes with one `looped` reduction after the
+    loop. Only the order of reductions changes.
   }];
 }
 
