@@ -306,7 +306,10 @@ class Generator:
             block = Value(self.block(dtype, value.shape, is_written=True), dtype, value.shape)
             self.blocks.append(block)
         mask = f" mask {self.mask(value.shape).name}" if self.chance(0.1) else ""
-        self.say(f"tile.store {value.name}, {block.name}{mask}")
+        self.say(f"tile.store {value.name}, {block.name}{mask}{self.split(value.shape)}")
+
+    def split(self, shape):
+        return ""
 
     def scalar(self):
         dtype, name = "index" if self.chance(0.1) else self.stored_type(), self.fresh("%s")
@@ -489,10 +492,8 @@ class Generator:
         hint = self.random.choice(["", "", "unroll", "unroll by 1", "unroll by 2", 'hint "u3"'])
         opening = f"{name} = tile.for {counter.name} = {bounds} {hint}"
         if self.chance(0.15):
-            mapping = "repeat(2) * spatial(3) * repeat(2)"
-            opening = (
-                f"{name} = tile.for_tasks ({counter.name}) in {mapping} worker {self.PROGRAM} {hint}"
-            )
+            mapping = f"repeat(2) * spatial(3) * repeat(2) worker {self.PROGRAM}"
+            opening = f"{name} = tile.for_tasks ({counter.name}) in {mapping} {hint}"
         self.loops.append(counter)
         with self.region(f"{opening} carry({carried.name} = {init.name})", counter, carried):
             self.statements(self.random.randint(1, 3))

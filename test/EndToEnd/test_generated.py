@@ -16,12 +16,15 @@ import pytest
 
 from arrays import Guarded
 from generator import Array, Generator
+from schedules import SIGNS, find_schedules
 from stages import STAGES
 from tile_capi import TileError, why_unavailable
 from whole_generator import WholeGenerator
 
 # From this seed on, kernels are over whole tensors and have no grid.
 FIRST_WHOLE = 1_000_000
+WHOLE_SEEDS = range(FIRST_WHOLE, FIRST_WHOLE + 54)
+WHOLE_STAGES = ("tile-tiling", "tile-scalarize", "general", "cpu", "cuda")
 # What tiling says of a large tile that a statement carries, or that is overwritten in between.
 REFUSALS = ("cannot be computed in parts", "doing it in parts would change")
 
@@ -72,6 +75,42 @@ def compare(seed, stages):
 def test_generated_programs_agree(stage, first):
     taken = [compare(seed, [stage]) for seed in range(first, first + 50)]
     assert sum(taken) >= 45
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [stage for stage in STAGES if stage.name in WHOLE_STAGES],
+    ids=lambda stage: stage.name,
+    indirect=True,
+)
+def test_generated_whole_tensors_agree(stage):
+    # The general variant's blocks overhang short rows by far, which is slow to interpret.
+    seeds = WHOLE_SEEDS[:16] if stage.general else WHOLE_SEEDS
+    taken = [compare(seed, [stage]) for seed in seeds]
+    assert sum(taken) >= 0.8 * len(taken)
+
+
+def find_generated_schedules(seed):
+    program = generate(seed)
+    arguments = [
+        Guarded(argument.values, argument.layout).array if isinstance(argument, Array) else None
+        for argument in program.arguments
+    ]
+    try:
+        return find_schedules(program.source, arguments)
+    except AssertionError as error:
+        if any(refusal in str(error) for refusal in REFUSALS):
+            return frozenset()
+        raise
+
+
+def test_the_seeds_reach_every_schedule():
+    """Only kernels with a grid have programs to cut anew."""
+    seeds = [*WHOLE_SEEDS, *range(150)]
+    missing = set(SIGNS)
+    while missing and seeds:
+        missing -= find_generated_schedules(seeds.pop(0))
+    assert not missing
 
 
 def report(seed, stages):

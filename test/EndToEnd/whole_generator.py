@@ -8,7 +8,7 @@ SIZES = (
     [12, 33, 64, 100, 130, 300],
     [1, 2, 2, 3, 4, 8, 17],
 )
-HINTS = ["", "", "", "elements 64", "elements 256", "elements 2048", "cluster 2", "cluster 4"]
+HINTS = ["", "", "", "elements 64", "elements 128", "elements 2048", "cluster 2", "cluster 4"]
 
 
 class WholeGenerator(Generator):
@@ -22,12 +22,18 @@ class WholeGenerator(Generator):
             size = self.random.choice(sizes)
             self.extents.append(Extent(str(size) if size and self.chance(0.3) else name, size))
             self.add_array("i8", self.extents[-1:])
+        # Only a kernel of one step can have a cluster.
+        self.only_shape = None
+        if self.chance(0.2):
+            self.only_shape = self.pick_shape()
         return self.random.choice(HINTS)
 
     def fits(self, shape):
         return lanes(shape) <= self.LARGEST_COLLECTIVE
 
     def pick_shape(self):
+        if self.only_shape:
+            return self.only_shape
         shape = tuple(self.random.sample(self.extents, self.random.choice([1, 2, 2, 2, 3, 3])))
         return shape if self.fits(shape) else self.pick_shape()
 
@@ -42,10 +48,17 @@ class WholeGenerator(Generator):
         if is_written or not shape or self.chance(0.8):
             return view
         view = self.rearrange(view, len(shape))
-        return self.op(f"view {view} {listed(shape)} at {listed(f'd{a}' for a in range(len(shape)))}")
+        return self.op(
+            f"view {view} {listed(shape)} at {listed(f'd{a}' for a in range(len(shape)))}"
+        )
 
     def schedule(self):
         return self.random.choice([""] * 6 + [" schedule split"] * 2 + [" schedule looped"])
+
+    def split(self, shape):
+        if not shape or self.chance(0.9):
+            return ""
+        return f" split {listed(self.random.choice([4, 8, 16]) for _ in shape)}"
 
     def normalize(self):
         """A reduction that is repeated over its input again."""
@@ -76,6 +89,23 @@ class WholeGenerator(Generator):
             is_set = self.op(f"cast {later} : i1")
             self.say(f"tile.yield {self.op(f'select {is_set}, {later}, {earlier}')}")
         self.values.append(Value(result, "i32", value.shape))
+
+    def long_scan(self):
+        """A scan of a single line, long enough for programs to look back."""
+        size = self.random.choice([17000, 20011])
+        dtype = self.random.choice(["i32", "i32", "i64"])
+        shape = (Extent(self.fresh("L"), size),)
+        name = self.op(f"load {self.add_array(dtype, shape)}")
+        kind = self.random.choice(["sum", "max", "xor"])
+        scanned = self.op(f"scan {kind} {name} axis 0{' reverse' * self.chance(0.3)}")
+        self.say(f"tile.store {scanned}, {self.add_array(dtype, shape)}")
+
+    def long_position(self):
+        """The place of the extreme of a line that no thread block holds."""
+        dtype = self.random.choice(["i32", "f32"])
+        name = self.op(f"load {self.add_array(dtype, (Extent(self.fresh('L'), 33000),))}")
+        kind = self.random.choice(["argmax", "argmin"])
+        self.store(self.define(f"reduce {kind} {name} over [0]", "index"))
 
     def regroup(self):
         """A reduction over a finer split of the first two axes."""
@@ -111,6 +141,9 @@ class WholeGenerator(Generator):
             self.values = saved + self.values[1:]
 
     def weigh_statements(self):
+        if self.only_shape:
+            return {self.normalize: 2, self.scan: 1}
         weights = super().weigh_statements()
         weights |= dict.fromkeys([self.branch, self.loop, self.while_loop, self.let, self.call], 0)
+        weights |= {self.long_scan: 0.7, self.long_position: 0.4}
         return weights | {self.normalize: 3, self.scan: 2, self.regroup: 1, self.iterate: 0.7}

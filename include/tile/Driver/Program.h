@@ -50,8 +50,9 @@ std::string getDefaultCacheFolder();
 /// empty name stands for the only host, or else for the only kernel entry.
 class Program {
 public:
-  /// Variants of one kernel for one device. The general one serves the rest.
-  static constexpr unsigned MaxVariants = 256;
+  /// Variants of one kernel for one device and each magnitude of its views. The
+  /// general one serves the rest.
+  static constexpr unsigned MaxVariants = 64;
 
   /// Parses `source`, which has been read. Needs no device.
   static Result<std::unique_ptr<Program>> create(std::unique_ptr<Source> source,

@@ -11,6 +11,8 @@ struct NumberFormat;
 /// On a kernel: the numbers of the arguments whose reads should not fill the
 /// cache.
 constexpr StringLiteral ReadOnceAttrName = "read_once";
+/// And of those whose reads should bring whole lines into it.
+constexpr StringLiteral ReadLinesAttrName = "read_lines";
 
 struct TargetDescription {
   /// The module attribute that names the target.

@@ -219,18 +219,21 @@ LogicalResult KernelLowering::lower(ReadOp op) {
   FailureOr<Access> access = getAccess(op);
   if (failed(access))
     return failure();
-  auto once = kernel->getAttrOfType<DenseI64ArrayAttr>(ReadOnceAttrName);
   auto root = dyn_cast_if_present<BlockArgument>(getRoot(op.getPointer()));
-  access->isReadOnce =
-      once && root &&
-      llvm::is_contained(once.asArrayRef(), root.getArgNumber());
+  auto isListed = [&](StringRef name) {
+    auto list = kernel->getAttrOfType<DenseI64ArrayAttr>(name);
+    return list && root &&
+           llvm::is_contained(list.asArrayRef(), root.getArgNumber());
+  };
+  access->isReadOnce = isListed(ReadOnceAttrName);
+  access->readsLines = isListed(ReadLinesAttrName);
   Type lanes = op.getType();
   bool isPacked = isPackedPointer(op.getPointer().getType());
   auto load = [&] {
     return isPacked ? emitPacked(*access, lanes, {}) : emitLoad(*access);
   };
   Values words;
-  if (op.getMask() || access->isReadOnce) {
+  if (op.getMask() || access->isReadOnce || access->readsLines) {
     Value mask =
         op.getMask() ? lookup(op.getMask()) : b.integer(b.getI1Type(), 1);
     Values other = op.getOther()

@@ -50,6 +50,7 @@ protected:
     IntegerType word;
     unsigned count;
     bool isReadOnce = false;
+    bool readsLines = false;
 
     unsigned getBytes() const { return count * word.getWidth() / 8; }
   };

@@ -114,11 +114,11 @@ std::string NVVMLowering::getMnemonic(StringRef verb, const Access &access) {
   if (access.space == Space::Register || access.word.getWidth() > 64 ||
       !llvm::isInt<32>(access.byteOffset))
     return "";
-  return llvm::formatv("{0}.{1}{2}{3}.b{4}", verb, stringifySpace(access.space),
-                       access.isReadOnce ? ".cs" : "",
-                       access.count > 1 ? ".v" + std::to_string(access.count)
-                                        : "",
-                       access.word.getWidth());
+  return llvm::formatv(
+      "{0}.{1}{2}{3}{4}.b{5}", verb, stringifySpace(access.space),
+      access.isReadOnce ? ".cs" : "", access.readsLines ? ".L2::128B" : "",
+      access.count > 1 ? ".v" + std::to_string(access.count) : "",
+      access.word.getWidth());
 }
 
 KernelLowering::Values NVVMLowering::emitMaskedLoad(const Access &access,

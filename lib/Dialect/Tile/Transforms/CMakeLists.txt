@@ -4,7 +4,7 @@ tile_add_component(TileTransforms
           ExpandSequences.cpp ExpandToLoops.cpp Extremes.cpp
           FillGlobals.cpp InlineCalls.cpp Masking.cpp
           MaterializeOffsets.cpp MathFunctions.cpp PromoteTypes.cpp ReductionLayout.cpp
-          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp Scalarize.cpp SortNetwork.cpp
+          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp ScalarLimits.cpp Scalarize.cpp SortNetwork.cpp
           Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp Structure.cpp
           Unroll.cpp
 

@@ -1,10 +1,10 @@
 // --tile-scalarize: each tile becomes a list of numbers, in row-major order.
 
 #include "ScalarBuilder.h"
+#include "ScalarLimits.h"
 
 #include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Support/Limits.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -550,39 +550,6 @@ private:
 };
 } // namespace
 
-/// Whether each lane's own coordinates tell which lane it takes.
-static bool isStatic(GatherOp op) {
-  return op.getIndices().empty() &&
-         llvm::none_of(op.getExprList(), [](Expr expr) {
-           return expr.contains(ExprKind::Symbol);
-         });
-}
-
-/// Refuses, before any work, what would unroll into too much.
-static LogicalResult checkLimits(KernelOp kernel) {
-  int64_t total = 0;
-  WalkResult result = kernel.getBody().walk([&](Operation *op) -> WalkResult {
-    int64_t lanes = 1;
-    for (Type type : op->getResultTypes())
-      if (isa<TileType>(type) && (lanes = count(type)) > limits::ThreadElements)
-        return op->emitError()
-               << "a thread would hold " << lanes
-               << " elements of this tile, which is past the limit of "
-               << limits::ThreadElements;
-    if (auto dot = dyn_cast<DotOp>(op))
-      lanes *= getLanes(dot.getLhs().getType()).back();
-    if (auto gather = dyn_cast<GatherOp>(op); gather && !isStatic(gather))
-      lanes *= count(gather.getInput().getType());
-    if ((total += lanes) > limits::KernelOps)
-      return op->emitError() << "unrolling takes the kernel past the limit of "
-                             << limits::KernelOps << " ops";
-    if (op->getNumRegions() && !isa<ForOp, WhileOp, IfOp, ScanOp>(op))
-      return op->emitOpError("has a region that cannot be scalarized");
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
-}
-
 namespace {
 struct ScalarizePass : KernelPass<impl::ScalarizePassBase<ScalarizePass>> {
   std::optional<Stage> getNeededStage() const override { return Stage::Masked; }
@@ -590,7 +557,7 @@ struct ScalarizePass : KernelPass<impl::ScalarizePassBase<ScalarizePass>> {
   LogicalResult runOnKernel(KernelOp kernel) override {
     if (!kernel.isThreadLevel())
       return success();
-    if (failed(checkLimits(kernel)))
+    if (failed(checkScalarLimits(kernel)))
       return failure();
     Scalarizer(kernel).run();
     return success();

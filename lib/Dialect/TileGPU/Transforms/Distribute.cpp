@@ -8,6 +8,7 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -77,12 +78,7 @@ LogicalResult Distributor::spreadGrid() {
   SmallVector<Expr> grid = toExprs(kernel.getGridAttr()),
                     steps = toExprs(kernel.getStepsAttr());
   if (grid.empty()) {
-    WalkResult found = kernel->getParentOp()->walk([&](LaunchOp launch) {
-      return launch.getKernel() == kernel.getEntryName() && launch.getGrid()
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    });
-    if (found.wasInterrupted())
+    if (takesGridFromLaunch(kernel))
       return emitError(kernel.getLoc())
              << "'" << kernel.getEntryName()
              << "' has a 'cluster', and so must state its own grid";

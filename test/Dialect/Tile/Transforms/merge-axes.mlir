@@ -3,7 +3,7 @@
 // RUN:   -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 // RUN: tile-opt %s --tile-set-target=target=npu --tile-tiling --tile-check-each -o /dev/null
 // RUN: tile-opt %s --tile-materialize-offsets --tile-check-each | FileCheck %s --check-prefix=OFFSETS
-// RUN: tile-opt %s --tile-scalarize --tile-check-each | FileCheck %s --check-prefix=VECTORS
+// RUN: tile-opt %s --tile-to-threads --tile-check-each | FileCheck %s --check-prefix=VECTORS
 
 // REMARK: "2 axes are merged into one of extent M * N"
 // CHECK-LABEL: @merged(
@@ -63,19 +63,22 @@ tile.kernel @cat(%x: view<f32[M, 64]>, %y: view<f32[M, 32]>, %z: view<f32[M, 96]
   tile.store %r, %z
 }
 
-// Each lane of the window is a tile. A thread's 4 results need 6 elements of
-// each row, which come from two aligned vectors.
+// Each lane of the window is a tile. The one at offset 1 is misaligned, so a
+// thread takes three of its four elements from the aligned vector.
 // CHECK-LABEL: @window(
 // CHECK-COUNT-6: tile.load %{{.*}} : i32[1024]
 // CHECK-COUNT-5: tile.max
 // CHECK-NOT: tile.reduce
 // VECTORS-LABEL: @window(
-// VECTORS-COUNT-4: tile.read {{.*}} : i32[4]
-// VECTORS-NOT: tile.read
+// VECTORS: %[[VECTOR:.*]] = tile.read %{{.*}}[d0] aligned : i32[4]
+// VECTORS-NEXT: tile.extract %[[VECTOR]][1]
+// VECTORS-NEXT: tile.extract %[[VECTOR]][2]
+// VECTORS-NEXT: tile.extract %[[VECTOR]][3]
+// VECTORS-NEXT: tile.read %{{.*}}[4] : i32
 tile.kernel @window(%x: view<i32[3, 1028]>, %y: view<i32[2, 1024]>)
     where [x.stride0 == 1028, x.stride1 == 1, x.address mod 16 == 0,
            y.stride0 == 1024, y.stride1 == 1, y.address mod 16 == 0]
-    warps 8 elements 1024 {
+    warps 8 elements 1024 attributes {tile_gpu.staged = false} {
   %windows = tile.view %x [2, 1024, 2, 3] at [d0 + d2, d1 + d3]
   %v = tile.load %windows
   %r = tile.reduce max %v over [2, 3]

@@ -32,8 +32,13 @@ bool CostModel::areAllWithin(int64_t lanes) {
               [&](Value, TileType tile) { shapes.insert(tile.getShape()); });
   MLIRContext *context = facts.getKernel().getContext();
   return llvm::all_of(shapes, [&](ArrayRef<Expr> shape) {
-    return facts.decide(-product(context, shape) + lanes) == true &&
-           decideLanes(facts, shape, lanes) <= double(2 * lanes);
+    auto isWithin = [&](int64_t most) {
+      return facts.decide(-product(context, shape) + most) == true;
+    };
+    // Padding at most doubles an axis. To ask for more would fix size classes.
+    return isWithin(lanes) &&
+           (isWithin(2 * lanes >> shape.size()) ||
+            decideLanes(facts, shape, lanes) <= double(2 * lanes));
   });
 }
 
@@ -88,6 +93,10 @@ public:
         (plan.fit == Plan::OnChip || plan.scanned >= 0))
       fill();
     chooseCluster();
+    plan.sharesLines =
+        target.hasThreads() && !hasWholeRun && runs.size() == 1 &&
+        lanes[runs.front()] * double(bytes) < double(target.runBytes) &&
+        plan.blocks[runs.front()];
     // Past a few times the cache, little of it would be left either way.
     plan.streams = isStreaming && target.cacheBytes &&
                    llvm::all_of(demand.getNeeds(), [&](const Need &need) {
@@ -196,13 +205,18 @@ private:
                });
   }
 
-  /// The blocks of a cluster exchange only the partial results of named
+  /// The blocks of a cluster exchange only a few partial results of named
   /// reductions and scans, and never whole tiles.
-  bool canCluster() const {
+  bool canCluster() {
+    constexpr int64_t FewResults = 64;
     return runs.size() + hasWholeRun < 2 && !demand.has<DotOp, SortOp>() &&
            llvm::none_of(
                demand.getNeeds(),
-               [](const Need &need) {
+               [&](const Need &need) {
+                 if (isa<ReduceOp>(need.op) && !kernel.getCluster())
+                   return facts.decide(
+                              -product(kernel.getContext(), need.map.shape) +
+                              FewResults) != true;
                  if (auto broadcast = dyn_cast<BroadcastOp>(need.op))
                    return !llvm::is_sorted(llvm::filter_to_vector(
                        broadcast.getResultAxes(),

@@ -31,6 +31,8 @@ struct Plan {
   /// Whether the step reads much for a small result, and had better leave the
   /// cache to others.
   bool streams = false;
+  /// Whether neighbouring programs each read a part of the same cache lines.
+  bool sharesLines = false;
   int64_t cluster = 1;
   Fit fit = OnChip;
   /// Whether the programs are known to leave much of the machine idle.

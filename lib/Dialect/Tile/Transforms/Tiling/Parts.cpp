@@ -129,6 +129,13 @@ void splitReduction(Facts &facts, CostModel &model, ReduceOp op) {
   // All moves up to the extreme, which other ops may use before `op`.
   Comparison comparison = *Comparison::of(op);
   Type element = getElementType(comparison.getSpread().getType());
+  // The reindexer replaces only tiles.
+  if (!isa<TileType>(comparison.getSpread().getType())) {
+    TileBuilder before(comparison.op);
+    comparison.op->setOperand(
+        1, BroadcastOp::create(before, comparison.getLanes().getType(),
+                               comparison.getSpread(), DenseI64ArrayAttr()));
+  }
   Value own = builder.cast(reduceParts(extreme), element);
   reindexer.set(
       comparison.getSpread(), cut.map,

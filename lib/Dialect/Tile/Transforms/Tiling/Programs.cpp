@@ -104,16 +104,17 @@ static void emitBlocks(Step &step, ArrayRef<int64_t> order, Block &block) {
     loop->close();
 }
 
-/// Names the arguments that one step streams through, and no other touches.
-static void markReadOnce(KernelOp kernel, ArrayRef<Step> steps) {
+/// Lists under `name` the arguments that are read in full by a step whose plan
+/// has `flag`, and that no other step touches.
+static void markReads(KernelOp kernel, ArrayRef<Step> steps, StringRef name,
+                      bool Plan::*flag) {
   llvm::MapVector<Value, std::pair<int, bool>> uses;
   for (const Step &step : steps)
     for (const Need &need : step.demand.getNeeds())
       if (touchesView(need.op)) {
         auto &[count, isLarge] = uses[getRoot(getAccessedView(need.op))];
         ++count;
-        isLarge =
-            step.plan.streams && need.axes.all() && !need.map.shape.empty();
+        isLarge = step.plan.*flag && need.axes.all() && !need.map.shape.empty();
       }
   SmallVector<int64_t> numbers;
   for (auto [root, use] : uses)
@@ -121,13 +122,13 @@ static void markReadOnce(KernelOp kernel, ArrayRef<Step> steps) {
         argument && use.second && use.first <= 2)
       numbers.push_back(argument.getArgNumber());
   if (!numbers.empty())
-    kernel->setAttr(ReadOnceAttrName,
-                    DenseI64ArrayAttr::get(kernel.getContext(), numbers));
+    kernel->setAttr(name, DenseI64ArrayAttr::get(kernel.getContext(), numbers));
 }
 
 void emitSteps(MutableArrayRef<Step> steps) {
   KernelOp kernel = steps.front().demand.getFacts().getKernel();
-  markReadOnce(kernel, steps);
+  markReads(kernel, steps, ReadOnceAttrName, &Plan::streams);
+  markReads(kernel, steps, ReadLinesAttrName, &Plan::sharesLines);
   MLIRContext *context = kernel.getContext();
   SmallVector<Operation *> originals = getEffects(kernel);
   Block &body = kernel.getBody().front();

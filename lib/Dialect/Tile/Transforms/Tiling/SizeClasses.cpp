@@ -189,7 +189,9 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
     if (op.getSchedule() == Schedule::Looped &&
         !op.getInput().getDefiningOp<ForOp>())
       for (int64_t axis : op.getAxes())
-        lanes.try_emplace(op.getInput().getType().getShape()[axis]);
+        if (Expr extent = op.getInput().getType().getShape()[axis];
+            !extent.is(1))
+          lanes.try_emplace(extent);
   });
   for (TileType tile : types)
     for (Expr extent : tile.getShape())

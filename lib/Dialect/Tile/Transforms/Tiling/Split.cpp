@@ -212,6 +212,14 @@ private:
     });
   }
 
+  /// Whether another split would leave `total` less to combine.
+  bool hasManyParts(ReduceOp total) {
+    Expr count = Expr::getConstant(kernel.getContext(), 1);
+    for (int64_t axis : total.getAxes())
+      count = count * total.getInput().getType().getShape()[axis];
+    return facts.decide(count - 3) == true;
+  }
+
   bool split(ReduceOp op) {
     if (!hasRoomForAxis(getFullDemand(op))) {
       parts.insert(op);
@@ -238,8 +246,14 @@ private:
       llvm::set_intersect(*ops, alive);
 
     for (ReduceOp op : kernel.getOps<ReduceOp>())
-      if (op.getSchedule() == Schedule::Split && !totals.contains(op))
+      if (op.getSchedule() == Schedule::Split && !totals.contains(op)) {
+        // An extreme is split along with the sum or position that needs it.
+        for (ReduceOp other : kernel.getOps<ReduceOp>())
+          if (other.getSchedule() == Schedule::Split &&
+              findOnlinePartner(other) == op)
+            return split(other);
         return split(op);
+      }
     return llvm::any_of(getEffects(kernel),
                         [&](Operation *effect) { return cut(effect); });
   }
@@ -261,7 +275,8 @@ private:
     };
     auto isOpen = [&](ReduceOp op) {
       return op && !parts.contains(op) && isLarge(op) &&
-             (totals.contains(op) ? isKnown : !op.getSchedule());
+             (totals.contains(op) ? isKnown && hasManyParts(op)
+                                  : !op.getSchedule());
     };
 
     // No loop can recompute these in parts.
