@@ -99,4 +99,17 @@ LaneGroups::LaneGroups(KernelOp kernel) {
   });
 }
 
+Operation *getLoopedCombine(ReduceOp op) {
+  auto loop = op.getInput().getDefiningOp<ForOp>();
+  if (!loop || loop.getNumResults() != 1 ||
+      getConstant(loop.getInits().front()) != op.getIdentity())
+    return nullptr;
+  Value next = loop.getBody().front().back().getOperand(0);
+  auto combine = next.getDefiningOp<ElementwiseOpInterface>();
+  return combine && combine.getOpcode() == op.getOpcode() &&
+                 combine->getOperand(0) == loop.getRegionIterArgs().front()
+             ? combine.getOperation()
+             : nullptr;
+}
+
 } // namespace tile

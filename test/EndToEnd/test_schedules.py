@@ -4,6 +4,8 @@ The schedules that a test names are those of a GPU, which the interpreter's stag
 CPU makes its own choices, and must give the same values.
 """
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -233,6 +235,16 @@ def test_look_back_rounds_alike_in_each_run(stage, rng):
     source = of_rows("%r = tile.scan sum %v axis 1", "f32[M, N]", clauses)
     y = run(stage, source, signs, x, np.ones_like(x))
     np.testing.assert_allclose(y, x.cumsum(1, np.float64), rtol=1e-5)
+
+
+def test_look_back_over_any_number_of_blocks(stage, rng):
+    """The bounds allow look-back, but do not tell how many levels it needs."""
+    x = rng.integers(-99, 99, 20011, np.int32)
+    clauses = "elements 128 where [N >= 17000, N <= 100000000]"
+    body = "%v = tile.load %x\n%r = tile.scan sum %v axis 0\ntile.store %r, %y"
+    source = kernel("%x: view<i32[N]>, %y: view<i32[N]>", clauses, body)
+    y = run(dataclasses.replace(stage, general=True), source, ["look-back"], x, np.ones_like(x))
+    np.testing.assert_array_equal(y, x.cumsum())
 
 
 @pytest.mark.parametrize("direction", ["", "reverse"])

@@ -40,4 +40,8 @@ DenseI64ArrayAttr getStatedOrder(const LaneGroup &group);
 /// Visits each block argument and result inside `root` that is a tile.
 void forEachTile(Operation *root, function_ref<void(Value, TileType)> visit);
 
+/// If the input of `op` is a loop that starts from its identity and combines a
+/// tile lane by lane in each turn: the op that does so.
+Operation *getLoopedCombine(ReduceOp op);
+
 } // namespace tile

@@ -144,6 +144,16 @@ TileBuilder::loopWhile(ValueRange inits,
   return op;
 }
 
+IfOp TileBuilder::branch(Value condition) {
+  auto op = IfOp::create(*this, TypeRange(), condition);
+  InsertionGuard guard(*this);
+  for (Region &region : op->getRegions()) {
+    setInsertionPointToEnd(&region.front());
+    YieldOp::create(*this, ValueRange());
+  }
+  return op;
+}
+
 AtomicOp TileBuilder::atomic(AtomicOpInterface like, Type type, Value value,
                              Value expected, Value pointer, Indexing access,
                              Value mask) {

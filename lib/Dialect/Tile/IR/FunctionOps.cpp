@@ -4,6 +4,7 @@
 
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Support/Limits.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -88,6 +89,15 @@ LogicalResult KernelOp::verify() {
         return value && value.getType().isSignlessInteger(64);
       }))
     return emitOpError("needs 64-bit integers in its example");
+  for (StringRef name : {ReadOnceAttrName, ReadLinesAttrName})
+    if (Attribute attr = (*this)->getAttr(name)) {
+      auto numbers = dyn_cast<DenseI64ArrayAttr>(attr);
+      if (!numbers || llvm::any_of(numbers.asArrayRef(), [&](uint64_t number) {
+            return number >= getBody().getNumArguments();
+          }))
+        return emitOpError() << "needs an array<i64> of argument numbers in '"
+                             << name << "', found " << attr;
+    }
   return verifySignature(*this);
 }
 

@@ -4,13 +4,14 @@ tile_add_component(TileTransforms
           ExpandSequences.cpp ExpandToLoops.cpp Extremes.cpp
           FillGlobals.cpp InlineCalls.cpp Masking.cpp
           MaterializeOffsets.cpp MathFunctions.cpp PromoteTypes.cpp ReductionLayout.cpp
-          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp ScalarLimits.cpp Scalarize.cpp SortNetwork.cpp
+          RemoveExits.cpp RemoveVariables.cpp ScalarBuilder.cpp ScalarLimits.cpp
+          Scalarize.cpp SortNetwork.cpp
           Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp Structure.cpp
           Unroll.cpp
 
-          Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/LaneMap.cpp Tiling/Lift.cpp
-          Tiling/Branches.cpp Tiling/LongScans.cpp
-          Tiling/Hazards.cpp Tiling/Parts.cpp Tiling/Programs.cpp
+          Tiling/Branches.cpp Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/Hazards.cpp
+          Tiling/LaneMap.cpp Tiling/Lift.cpp Tiling/LongScans.cpp Tiling/MergeAxes.cpp
+          Tiling/Parts.cpp Tiling/Programs.cpp
           Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
           Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp
 

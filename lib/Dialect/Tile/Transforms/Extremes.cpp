@@ -2,6 +2,7 @@
 
 #include "Extremes.h"
 
+#include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
 
 namespace tile {
@@ -289,18 +290,8 @@ static bool holds(Facts &facts, Value tile, TypedAttr value,
 static bool readsIdentity(Facts &facts, ReduceOp op,
                           ArrayRef<Expr> conditions) {
   // A loop that combines lane by lane keeps the identities in its padding.
-  Value lanes = op.getInput();
-  if (auto loop = lanes.getDefiningOp<ForOp>();
-      loop && loop.getNumResults() == 1 && conditions.empty() &&
-      getConstant(loop.getInits().front()) == op.getIdentity())
-    if (auto next = loop.getBody()
-                        .front()
-                        .back()
-                        .getOperand(0)
-                        .getDefiningOp<ElementwiseOpInterface>();
-        next && next.getOpcode() == op.getOpcode() &&
-        next->getOperand(0) == loop.getRegionIterArgs().front())
-      lanes = next->getOperand(1);
+  Operation *combine = conditions.empty() ? getLoopedCombine(op) : nullptr;
+  Value lanes = combine ? combine->getOperand(1) : op.getInput();
   return holds(facts, lanes, op.getIdentity(), conditions);
 }
 

@@ -143,14 +143,10 @@ private:
   void guardRest(Operation *op) {
     Block *block = op->getBlock();
     builder.setInsertionPointAfter(op);
-    auto guard = IfOp::create(builder, TypeRange(), read(scopes.back().live));
+    IfOp guard = builder.branch(read(scopes.back().live));
     Block &rest = guard.getThenRegion().front();
-    rest.getOperations().splice(rest.end(), block->getOperations(),
+    rest.getOperations().splice(rest.begin(), block->getOperations(),
                                 std::next(guard->getIterator()), block->end());
-    for (Region &region : guard->getRegions()) {
-      builder.setInsertionPointToEnd(&region.front());
-      YieldOp::create(builder, ValueRange());
-    }
   }
 
   /// Copies an if or a let, less its results.

@@ -5,6 +5,8 @@
 
 #include "Distributor.h"
 
+#include "tile/Analysis/LaneGroups.h"
+
 namespace tile::gpu {
 
 static int64_t countDigits(ArrayRef<Factor> factors) {
@@ -65,14 +67,9 @@ Distributor::Rows Distributor::foldRows(const Rows &rows, Combiner combiner) {
                     : builder.axis(1) * owners.threads + owners.thread;
   SmallVector<Expr> conditions;
   if (rows.columns < owners.threads) {
-    auto branch = IfOp::create(
-        builder, TypeRange(),
-        builder.test(
-            {{isLess(owners.thread, builder.expr(rows.columns))}, {}}));
-    for (Region &region : llvm::reverse(branch->getRegions())) {
-      builder.setInsertionPointToEnd(&region.front());
-      builder.setInsertionPoint(YieldOp::create(builder, ValueRange()));
-    }
+    IfOp branch = builder.branch(builder.test(
+        {{isLess(owners.thread, builder.expr(rows.columns))}, {}}));
+    builder.setInsertionPointToStart(&branch.getThenRegion().front());
   } else if (rows.columns % owners.threads != 0) {
     conditions.push_back(isLess(column, builder.expr(rows.columns)));
   }
@@ -89,21 +86,13 @@ Distributor::Rows Distributor::foldRows(const Rows &rows, Combiner combiner) {
 /// Where `local` ends a loop that combines lane by lane, each turn combines the
 /// thread's own lanes instead. That leaves their registers to the loads.
 static Value reduceInLoop(ReduceOp local, ReduceOp original) {
-  auto loop = local.getInput().getDefiningOp<ForOp>();
-  if (!loop || original.getSchedule() != Schedule::Looped ||
-      loop.getNumResults() != 1 || !loop.getResult(0).hasNUses(2))
+  Operation *combine = getLoopedCombine(local);
+  if (!combine || original.getSchedule() != Schedule::Looped)
     return local;
-  Value total = loop.getRegionIterArgs().front();
-  auto combine = loop.getBody()
-                     .front()
-                     .back()
-                     .getOperand(0)
-                     .getDefiningOp<ElementwiseOpInterface>();
-  if (!combine || combine.getOpcode() != local.getOpcode() ||
-      combine->getOperand(0) != total || !total.hasOneUse() ||
-      !combine->hasOneUse() ||
-      !isa<TileType>(combine->getOperand(1).getType()) ||
-      getConstant(loop.getInits().front()) != local.getIdentity())
+  auto loop = local.getInput().getDefiningOp<ForOp>();
+  Value total = combine->getOperand(0);
+  if (!loop.getResult(0).hasNUses(2) || !total.hasOneUse() ||
+      !combine->hasOneUse() || !isa<TileType>(combine->getOperand(1).getType()))
     return local;
   local->moveBefore(combine);
   local.getInputMutable().set(combine->getOperand(1));

@@ -69,6 +69,8 @@ public:
   /// Lets only the lanes of `op` act where `mask`, which may be null, is true.
   void restrict(EffectOpInterface op, Value mask);
 
+  /// A `tile.if` with no results, whose sides hold only their yields.
+  IfOp branch(Value condition);
   /// A loop whose `body` gets the counter and the carried values, and returns
   /// the next ones.
   ForOp loop(Indexing bounds, ValueRange inits,

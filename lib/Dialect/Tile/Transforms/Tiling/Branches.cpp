@@ -23,7 +23,7 @@ bool shouldFlatten(Operation *op) {
   bool hasWork = false;
   forEachTile(op, [&](Value, TileType) { hasWork = true; });
   WalkResult result = op->walk([&](Operation *inner) {
-    hasWork |= isStore(inner) || isa<AssertOp>(inner);
+    hasWork |= isEffect(inner);
     return WalkResult(success(canRunUntaken(inner)));
   });
   return hasWork && !result.wasInterrupted();

@@ -41,6 +41,11 @@ public:
   /// The demand of `root` alone. Its axes are free where `isFree` says so.
   static Demand of(Facts &facts, Operation *root,
                    const llvm::SmallBitVector &isFree);
+  /// The same with all axes free.
+  static Demand of(Facts &facts, Operation *root) {
+    return of(facts, root,
+              llvm::SmallBitVector(getRank(getLaneType(root)), true));
+  }
 
   Facts &getFacts() const { return *facts; }
   ArrayRef<Expr> getExtents() const { return extents; }

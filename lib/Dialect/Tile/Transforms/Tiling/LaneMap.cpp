@@ -71,6 +71,8 @@ bool isLaneWiseStatement(Operation *op) {
             }).wasInterrupted();
 }
 
+bool isEffect(Operation *op) { return isStore(op) || isa<AssertOp>(op); }
+
 Type getLaneType(Operation *op) {
   if (auto effect = dyn_cast<EffectOpInterface>(op))
     return effect.getLaneType();

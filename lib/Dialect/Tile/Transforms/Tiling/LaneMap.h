@@ -45,6 +45,9 @@ bool isLaneWise(Operation *op);
 /// shape.
 bool isLaneWiseStatement(Operation *op);
 
+/// Whether `op` is a store, an atomic or an assert.
+bool isEffect(Operation *op);
+
 /// The tile whose lanes an access, an assert or a print works on.
 Type getLaneType(Operation *op);
 

@@ -60,7 +60,7 @@ public:
           lifted[old] = made;
       }
     for (Operation *op : ops)
-      if (isStore(op) || isa<AssertOp>(op))
+      if (isEffect(op))
         op->erase();
     kernel.removeGridAttr();
     eraseDeadOps(kernel);
@@ -75,7 +75,7 @@ private:
   }
   bool varies(Operation *op) const {
     auto indexed = dyn_cast<IndexedOpInterface>(op);
-    return isa<ProgramOp, AssertOp>(op) || isStore(op) ||
+    return isa<ProgramOp>(op) || isEffect(op) ||
            (indexed && llvm::any_of(indexed.getExprList(),
                                     [](Expr expr) {
                                       return expr.contains(isProgramId);
@@ -339,18 +339,17 @@ StringRef Lifter::findReason() {
   return "";
 }
 
-bool liftPrograms(KernelOp kernel) {
+void liftPrograms(KernelOp kernel) {
   if (!kernel.getGrid())
-    return false;
+    return;
   Lifter lifter(kernel);
   StringRef reason = lifter.isPossible() ? lifter.findReason() : "";
   if (reason.empty())
-    return false;
+    return;
   remark::analysis(kernel.getLoc(),
                    remark::RemarkOpts::name("programs").category("tile-tiling"))
       << remark::add("the programs are cut anew, as {0}", reason);
   lifter.run();
-  return true;
 }
 
 } // namespace tile

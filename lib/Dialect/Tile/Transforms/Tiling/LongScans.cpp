@@ -148,7 +148,9 @@ bool LookBack::takes(ScanOp op) {
 LookBack::LookBack(Facts &facts, TileBuilder &builder, int64_t scans,
                    Expr lines, Expr blocks)
     : lines(lines), blocks(blocks), spans{1}, next(builder.expr(1)) {
-  while (facts.decide(blocks - spans.back() * Fan - 1) == true)
+  // Programs are counted in 32 bits.
+  while (spans.back() * Fan <= INT32_MAX &&
+         facts.decide(blocks - spans.back() * Fan - 1) != false)
     spans.push_back(spans.back() * Fan);
   // Word 0 counts the programs that have started.
   Expr size = next;

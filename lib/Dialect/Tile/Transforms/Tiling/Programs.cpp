@@ -105,7 +105,7 @@ static void emitBlocks(Step &step, ArrayRef<int64_t> order, Block &block) {
 }
 
 /// Lists under `name` the arguments that are read in full by a step whose plan
-/// has `flag`, and that no other step touches.
+/// has `flag`, and that have at most one other access.
 static void markReads(KernelOp kernel, ArrayRef<Step> steps, StringRef name,
                       bool Plan::*flag) {
   llvm::MapVector<Value, std::pair<int, bool>> uses;
@@ -143,12 +143,7 @@ void emitSteps(MutableArrayRef<Step> steps) {
       builder.setLoc(step.effects.front().first->getLoc());
       Expr distance =
           BuiltinSymbol{Builtin::Program, 1}.get(context) - int64_t(number);
-      auto branch = IfOp::create(builder, TypeRange(),
-                                 builder.test({{distance, -distance}, {}}));
-      for (Region &region : branch->getRegions()) {
-        builder.setInsertionPointToEnd(&region.front());
-        YieldOp::create(builder, ValueRange());
-      }
+      IfOp branch = builder.branch(builder.test({{distance, -distance}, {}}));
       copyInto(step, *(block = &branch.getThenRegion().front()));
     }
     emitBlocks(step, order, *block);

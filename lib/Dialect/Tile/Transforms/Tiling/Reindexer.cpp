@@ -177,16 +177,14 @@ Value Reindexer::get(Value value, const LaneMap &map) {
   return find(value, map);
 }
 
-Operation *Reindexer::replace(Operation *effect, const LaneMap &map) {
+void Reindexer::replace(Operation *effect, const LaneMap &map) {
   Type lanes = getDataType(builder.getI1Type(), map.shape);
   for (Value operand : effect->getOperands())
     get(operand, map);
   builder.moveTo(effect);
-  Operation *copy = copyLanes(
-      builder, effect, map.shape, toIndexing(map.at),
-      [&](Value tile) { return builder.splat(find(tile, map), lanes); });
+  copyLanes(builder, effect, map.shape, toIndexing(map.at),
+            [&](Value tile) { return builder.splat(find(tile, map), lanes); });
   effect->erase();
-  return copy;
 }
 
 Value Reindexer::spread(Value value, ArrayRef<int64_t> along,

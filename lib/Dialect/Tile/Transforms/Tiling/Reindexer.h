@@ -38,7 +38,7 @@ public:
     done[{value, map.getKey(builder.getContext())}] = result;
   }
   /// Replaces a store or another effect. The map must be one to one.
-  Operation *replace(Operation *effect, const LaneMap &map);
+  void replace(Operation *effect, const LaneMap &map);
 
   /// Lets scans take a part of their axis. `finish` gets the scan of that part
   /// alone, and its map, and gives the results.

@@ -1,7 +1,8 @@
 // The steps of --tile-tiling that give out a kernel's work to programs.
 //
 //   1. Lift.cpp: programs of a poor size become axes of one program.
-//   2. Reshapes.cpp: gathers move into loads, and contiguous axes merge.
+//   2. Branches.h turns branches into masks, Reshapes.cpp moves gathers into
+//      loads, and MergeAxes.cpp merges contiguous axes.
 //   3. Split.cpp: that program is cut into steps, and each step into blocks.
 //      CostModel.h chooses them, Parts.h cuts reductions, and LongScans.h
 //      scans.
@@ -18,11 +19,12 @@ namespace tile {
 /// A remark names any op that they cannot.
 bool canSplit(Facts &facts);
 
-/// Says whether it left a kernel of one program.
-bool liftPrograms(KernelOp kernel);
+void liftPrograms(KernelOp kernel);
 
 /// Replaces each gather of a tile that `shouldMove` by loads of other lanes.
 void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove);
+void mergeAxes(Facts &facts);
+/// Does both, and undoes reshapes and unrolls windows.
 void simplifyAxes(Facts &facts);
 
 void splitProgram(Facts &facts);

@@ -17,8 +17,6 @@
 
 namespace tile {
 
-static bool isEffect(Operation *op) { return isStore(op) || isa<AssertOp>(op); }
-
 SmallVector<Operation *> getEffects(KernelOp kernel) {
   return llvm::filter_to_vector(
       llvm::make_pointer_range(kernel.getBody().front()), isEffect);
@@ -136,11 +134,6 @@ private:
   // Free axes
   //===--------------------------------------------------------------------===//
 
-  Demand getFullDemand(Operation *effect) {
-    return Demand::of(facts, effect,
-                      llvm::SmallBitVector(getRank(getLaneType(effect)), true));
-  }
-
   /// The collectives that a split along some axis would repeat, or would cut
   /// though a loop cannot carry them. The other axes stay in `isFree`.
   SmallVector<Operation *> findRepeated(const Demand &all,
@@ -170,7 +163,7 @@ private:
 
   Step makeStep(Operation *effect) {
     llvm::SmallBitVector isFree;
-    findRepeated(getFullDemand(effect), isFree);
+    findRepeated(Demand::of(facts, effect), isFree);
     return {{{effect, numberAxes(isFree)}}, Demand::of(facts, effect, isFree)};
   }
 
@@ -221,7 +214,7 @@ private:
   }
 
   bool split(ReduceOp op) {
-    if (!hasRoomForAxis(getFullDemand(op))) {
+    if (!hasRoomForAxis(Demand::of(facts, op))) {
       parts.insert(op);
       op.setSchedule(Schedule::Looped);
       return true;
@@ -298,7 +291,7 @@ private:
           return split(op);
     llvm::SmallBitVector isFree;
     SmallVector<Operation *> repeated =
-        findRepeated(getFullDemand(effect), isFree);
+        findRepeated(Demand::of(facts, effect), isFree);
     if (llvm::none_of(repeated,
                       [&](Operation *op) {
                         return op->hasAttr("schedule") && !totals.contains(op);
