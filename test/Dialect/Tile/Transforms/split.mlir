@@ -172,3 +172,13 @@ tile.kernel @lane_wise_loop(%x: view<i32[N]>) elements 64 {
   }
   tile.store %r, %x
 }
+
+// REMARK: the cluster is left out, as the kernel has several steps
+// CHECK-LABEL: @steps_and_cluster(
+// CHECK-NOT: cluster
+// CHECK: tile.declare global
+tile.kernel @steps_and_cluster(%x: view<i32[N]>) cluster 2 elements 64 {
+  %v = tile.load %x
+  %r = tile.flip %v [0]
+  tile.store %r, %x
+}
