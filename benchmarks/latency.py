@@ -45,14 +45,14 @@ def benchmarks(settings: Settings, rng: random.Random | None) -> dict[str, Calla
     compiled = [
         workloads.add(1 << 24, "bf16").as_example("add"),
         workloads.softmax(4096, 4096).as_example("softmax"),
-        workloads.matmul(4096, 4096, 4096),
+        workloads.matmul(4096, 4096, 4096).as_example("matmul"),
     ]
     if rng:
         size = functools.partial(draw_size, rng, 16, 4096)
         compiled += [
             workloads.add(size() * size(), "bf16").as_example("add"),
             workloads.softmax(size(), size()).as_example("softmax"),
-            workloads.matmul(size(), size(), size()),
+            workloads.matmul(size(), size(), size()).as_example("matmul"),
         ]
     return {
         **{f"compile {w.name}": functools.partial(_measure_compile, w) for w in compiled},

@@ -11,12 +11,12 @@ import tilec.language as tl
 
 
 def _add(a: Any, b: Any, c: Any) -> None:
-    c = a + b  # noqa: F841
+    c = a + b
 
 
 def _softmax(x: Any, y: Any) -> None:
     weights = tl.exp(x.to(tl.float32) - tl.max(x))
-    y = weights / tl.sum(weights)  # noqa: F841
+    y = weights / tl.sum(weights)
 
 
 def make(example: str) -> tilec.Kernel:

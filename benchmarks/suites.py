@@ -39,7 +39,7 @@ def benchmarks(settings: Settings) -> dict[str, Benchmark]:
     if settings.suite == "cpu":
         found = {w.name: functools.partial(cpu.measure, settings, w) for w in workloads.cpu(rng)}
         softmax = workloads.softmax(64, 4096, "f32").as_example("softmax")
-        for w in (softmax, workloads.matmul(256, 256, 256, "f32")):
+        for w in (softmax, workloads.matmul(256, 256, 256, "f32").as_example("matmul")):
             found[f"compile {w.kernel}"] = functools.partial(cpu.measure_compile, w)
         return dict(found)
     suite = {"memory": workloads.memory, "matrix": workloads.matrix}[settings.suite]

@@ -51,12 +51,12 @@ def _copied_bytes_per_us() -> float:
     return 2 * int(source.nbytes) / device_us(lambda: target.copy_(source))
 
 
-def _check(found: torch.Tensor, expected: torch.Tensor) -> None:
+def _check(found: torch.Tensor, expected: torch.Tensor, sum_error: float) -> None:
     """Allows the output's rounding, and f32 error in sums whose terms cancel."""
     relative = absolute = 0.0
     if found.is_floating_point():
         relative = torch.finfo(found.dtype).eps + 2e-5
-        absolute = 1e-4 * float(torch.linalg.vector_norm(expected, 1)) / expected.numel()
+        absolute = sum_error * float(torch.linalg.vector_norm(expected, 1)) / expected.numel()
     parts = (tensor.reshape(-1).split(_CHECKED_AT_ONCE) for tensor in (found, expected))
     for number, (ours, theirs) in enumerate(zip(*parts, strict=True)):
         # Negated, so that NaN is wrong.
@@ -77,7 +77,7 @@ class Trial:
         self.workload, self.target = workload, target
         noise = (workload.allocate(shape, target).normal_() for shape in workload.input_shapes)
         self.inputs = workload.prepare(*noise)
-        self._expected = workload.function(
+        self._expected = (workload.reference or workload.function)(
             *(tensor.double() if tensor.is_floating_point() else tensor for tensor in self.inputs)
         )
         if self._expected.is_floating_point():
@@ -96,7 +96,7 @@ class Trial:
     def _checked(self, launch: Callable[[], object]) -> Callable[[], object]:
         self.output.fill_(torch.nan if self.output.is_floating_point() else -1)
         launch()
-        _check(self.output, self._expected)
+        _check(self.output, self._expected, self.workload.sum_error)
         return launch
 
     def load(self) -> Program:
@@ -118,8 +118,11 @@ class Trial:
         functions = {"eager": self.workload.function}
         if settings.with_compile:
             torch.compiler.reset()  # Past a few shapes, it would fall back to eager.
+            make = self.workload.make_compilable
             functions["torch.compile"] = torch.compile(
-                self.workload.function, dynamic=False, options=_COMPILE_OPTIONS.get(settings.suite)
+                make() if make else self.workload.function,
+                dynamic=False,
+                options=_COMPILE_OPTIONS.get(settings.suite),
             )
         return {name: functools.partial(f, *self.inputs) for name, f in functions.items()}
 

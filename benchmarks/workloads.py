@@ -11,7 +11,9 @@ from typing import Any
 
 import torch
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, flex_attention, sdpa_kernel
 
+import matrix_kernels
 import plain_kernels as plain
 from plain_kernels import EPSILON
 
@@ -33,6 +35,11 @@ class Workload:
     prepare: Callable[..., Sequence[torch.Tensor]] = lambda *tensors: tensors
     channels_last: bool = False
     has_floor: bool = True
+    # What stands for `function` on float64 inputs, and under torch.compile, if it cannot.
+    reference: Callable[..., torch.Tensor] | None = None
+    make_compilable: Callable[[], Callable[..., torch.Tensor]] | None = None
+    # The error that sums may have, as a share of the mean result.
+    sum_error: float = 1e-4
 
     def as_example(self, name: str) -> Workload:
         """The same computation, by the block-level kernel of an example."""
@@ -161,7 +168,58 @@ def maxpool(*shape: int, type_name: str = "bf16") -> Workload:
 
 def matmul(m: int, n: int, k: int, type_name: str = "bf16") -> Workload:
     name = _name("matmul", type_name, m, n, k)
-    return Workload(name, "matmul", type_name, [(m, k), (k, n)], torch.mm, has_floor=False)
+    shapes = [(m, k), (k, n)]
+    return Workload(name, matrix_kernels.matmul, type_name, shapes, torch.mm, has_floor=False)
+
+
+def matmul_fp8(m: int, n: int, k: int) -> Workload:
+    """Both operands have contiguous depth, as cuBLAS demands."""
+
+    @functools.cache
+    def one() -> torch.Tensor:
+        return torch.ones((), device="cuda")
+
+    return replace(
+        matmul(m, n, k),
+        name=_name("matmul", "fp8", m, n, k),
+        input_shapes=[(m, k), (n, k)],
+        prepare=lambda a, b: (a.to(torch.float8_e4m3fn), b.to(torch.float8_e4m3fn).T),
+        function=lambda a, b: torch._scaled_mm(a, b, one(), one(), out_dtype=torch.bfloat16),
+        reference=torch.mm,
+        sum_error=2**-9,  # The tensor cores add 8-bit products with about 14 bits.
+    )
+
+
+def attention(*shape: int, is_causal: bool) -> Workload:
+    plainly = functools.partial(functional.scaled_dot_product_attention, is_causal=is_causal)
+
+    def by_cudnn(*tensors: torch.Tensor) -> torch.Tensor:
+        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+            return plainly(*tensors)
+
+    def reference(*tensors: torch.Tensor) -> torch.Tensor:
+        return torch.stack([plainly(*one) for one in zip(*tensors, strict=True)])
+
+    def make_flex() -> Callable[..., torch.Tensor]:
+        mask = None
+        if is_causal:
+            mask = flex_attention.create_block_mask(
+                lambda n, head, i, j: i >= j, None, None, shape[2], shape[2]
+            )
+        return lambda q, k, v: flex_attention.flex_attention(q, k, v, block_mask=mask)
+
+    return Workload(
+        _name("causal attention" if is_causal else "attention", "bf16", *shape),
+        matrix_kernels.attention,
+        "bf16",
+        [shape] * 3,
+        by_cudnn,
+        [is_causal],
+        has_floor=False,
+        reference=reference,
+        make_compilable=make_flex,
+        sum_error=2**-2 if is_causal else 2**-5,  # The weights are rounded to bf16.
+    )
 
 
 def conv(n: int, c: int, side: int, filters: int, *, channels_last: bool = False) -> Workload:
@@ -264,13 +322,19 @@ def memory(rng: random.Random | None) -> Iterator[Workload]:
 
 
 def matrix(rng: random.Random | None) -> Iterator[Workload]:
-    yield matmul(4096, 4096, 4096, "f32")
+    yield matmul(8192, 8192, 8192)
     yield matmul(4096, 4096, 4096)
     yield matmul(1024, 1024, 1024)
     yield matmul(16, 8192, 8192)
+    yield matmul(256, 256, 65536)
     yield matmul(4097, 4097, 4097)
+    yield matmul(4096, 50257, 768)
+    yield matmul_fp8(8192, 8192, 8192)
+    yield matmul(4096, 4096, 4096, "f32").as_example("matmul")
     yield conv(64, 256, 56, 256)
     yield conv(64, 256, 56, 256, channels_last=True)
+    for is_causal in (False, True):
+        yield attention(4, 32, 4096, 128, is_causal=is_causal)
     if rng:
         for low, high in ((512, 4096), (8, 256)):
             for type_name in DTYPES:
@@ -306,9 +370,9 @@ def cpu(rng: random.Random | None) -> Iterator[Workload]:
     yield cumsum(2048, 8192, axis=0)
     yield sort(8192, 256)
     yield maxpool(16, 64, 112, 112, type_name="f32")
-    yield matmul(1024, 1024, 1024, "f32")
+    yield matmul(1024, 1024, 1024, "f32").as_example("matmul")
     if rng:
         yield from _large_and_small(rng, (1 << 23, 1 << 25), (1 << 14, 1 << 18), "f32")
         for low, high in ((256, 2048), (8, 256)):
             m, n, k = (draw_size(rng, low, high) for _ in range(3))
-            yield matmul(m, n, k, "f32")
+            yield matmul(m, n, k, "f32").as_example("matmul")

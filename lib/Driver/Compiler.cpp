@@ -373,7 +373,7 @@ Status Compiler::interpretSource(const Variant &variant, Arguments arguments,
       // Machine code has no bindings, but the same passes make the same ones.
       copy = extract(variant.origin, variant.arch);
       PassManager pm(source->getContext(), ModuleOp::getOperationName());
-      buildToOffsetsPipeline(pm);
+      buildSchedulingPipeline(pm);
       if (failed(runUserPasses(*copy)) || failed(pm.run(*copy)) ||
           failed(lowered = findLowered(*copy, variant.origin.kernel)))
         return failure();

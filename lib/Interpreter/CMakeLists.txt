@@ -1,6 +1,7 @@
 tile_add_component(TileInterpreter
-  SOURCES Accuracy.cpp DecodeCollective.cpp DecodeElementwise.cpp DecodeGPU.cpp
-          DecodeMemory.cpp DecodeReport.cpp DecodeStatement.cpp Decoder.cpp IndexCode.cpp
+  SOURCES Accuracy.cpp Asynchrony.cpp DecodeCollective.cpp DecodeCopies.cpp
+          DecodeElementwise.cpp DecodeGPU.cpp DecodeMemory.cpp DecodeReport.cpp
+          DecodeStatement.cpp DecodeWgmma.cpp Decoder.cpp IndexCode.cpp
           Interpreter.cpp Machine.cpp Memory.cpp Ordering.cpp Races.cpp Root.cpp
           SharedBuffers.cpp
   USES Analysis Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileCPU/IR Dialect/TileGPU/IR

@@ -102,8 +102,9 @@ void Decoder::decode(Operation *op) {
   llvm::SaveAndRestore guard(current, op);
   if (isa<cpu::PrefetchOp>(op) || failed(checkResults(op)))
     return;
-  for (auto family : {decodeElementwise, decodeCollective, decodeMemory,
-                      decodeReport, decodeStatement, decodeGPU})
+  for (auto family :
+       {decodeElementwise, decodeCollective, decodeMemory, decodeReport,
+        decodeStatement, decodeGPU, decodeCopies, decodeWgmma})
     if (family(*this, op))
       return;
   emitError(op->getLoc()) << "the interpreter does not know '"

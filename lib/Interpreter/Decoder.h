@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "Asynchrony.h"
 #include "IndexCode.h"
 #include "Memory.h"
 
@@ -65,6 +66,7 @@ public:
 
   Machine &machine;
   Memory &memory;
+  Asynchrony asynchrony;
 
 private:
   void decode(Operation *op);
@@ -86,5 +88,7 @@ bool decodeMemory(Decoder &decoder, Operation *op);
 bool decodeReport(Decoder &decoder, Operation *op);
 bool decodeStatement(Decoder &decoder, Operation *op);
 bool decodeGPU(Decoder &decoder, Operation *op);
+bool decodeCopies(Decoder &decoder, Operation *op);
+bool decodeWgmma(Decoder &decoder, Operation *op);
 
 } // namespace tile::interpreter

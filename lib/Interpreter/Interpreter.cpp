@@ -44,6 +44,7 @@ FailureOr<Interpreter> Interpreter::create(KernelOp kernel, KernelOp lowered) {
 
   if (failed(inlineCalls(copy, source)))
     return failure();
+  joinSums(copy);
   expandToLoops(copy);
   expandPointers(copy);
   expandEffects(copy);
@@ -109,6 +110,8 @@ LogicalResult Interpreter::run(runtime::Arguments arguments,
   interpreter::Machine machine(getKernel(), *geometry, bounds != nullptr);
   for (const runtime::Formula &step : plan.steps)
     machine.steps.push_back(step.evaluate(values));
+  if (int64_t consumers = gpu::countConsumers(kernel))
+    machine.ordering.numJoined = consumers;
   interpreter::Memory memory(machine, bounds, statics);
   interpreter::Decoder decoder(machine, memory);
   if (failed(decoder.decodeKernel(kernel, plan.signature, values, arguments)))

@@ -98,8 +98,11 @@ void Machine::explainStall() {
   resume(waiter->rank);
   Scope scope = getCurrent(*waiter).scope;
   Group group = scope == Scope::Warp      ? getWarp(waiter->id)
-                : scope == Scope::Program ? threads
+                : scope == Scope::Program ? getJoined()
                                           : Group(cluster);
+  if (waiter->id >= ordering.numJoined && scope != Scope::Warp)
+    return fail(*waiter,
+                {"is reached by a producer, which takes no part in it"});
   Thread &absent = *llvm::find_if_not(
       group, [&](Thread &one) { return waitTogether(*waiter, one); });
 
@@ -116,8 +119,10 @@ void Machine::explainStall() {
 }
 
 bool Machine::isRepeating() {
-  if (std::exchange(hasChanged, false))
+  if (std::exchange(hasChanged, false)) {
     states.clear();
+    return false;
+  }
   SmallVector<std::pair<Bits *, Bits>> hidden;
   for (const Thread &thread : cluster)
     if (thread.state == Thread::Paused)
@@ -157,13 +162,18 @@ void Machine::runCluster() {
           return;
       if (report)
         return;
-      hasMet |= meet(threads, Scope::Program);
+      hasMet |= meet(getJoined(), Scope::Program);
     }
     if (hasMet || meet(cluster, Scope::Cluster))
       continue;
     if (llvm::all_of(cluster,
-                     [](Thread &one) { return one.state == Thread::Ended; }))
+                     [](Thread &one) { return one.state == Thread::Ended; })) {
+      for (unsigned rank : llvm::seq<unsigned>(getClusterSize())) {
+        resume(rank);
+        checkEnd(threads.front());
+      }
       return;
+    }
     auto paused = llvm::find_if(
         cluster, [](Thread &one) { return one.state == Thread::Paused; });
     if (paused == cluster.end())

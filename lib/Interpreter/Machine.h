@@ -81,6 +81,8 @@ public:
   DenseMap<Operation *, Spin> spins;
 
   Ordering ordering;
+  /// Gets the first thread of each program that has ended.
+  std::function<void(Thread &)> checkEnd;
   /// If the rows of the grid run in order, the number of programs in each.
   SmallVector<int64_t> steps;
 
@@ -99,6 +101,8 @@ private:
   /// Whether the program has been in just this state before.
   bool isRepeating();
   Group getWarp(unsigned thread);
+  /// The threads of the running program that take part in barriers.
+  Group getJoined() { return threads.take_front(ordering.numJoined); }
   Instruction &getCurrent(const Thread &thread) { return code[thread.pc - 1]; }
 
   Operation *kernel;

@@ -28,6 +28,9 @@ public:
       : machine(machine), bounds(bounds), statics(statics), races(machine) {
     for (int64_t rank = 0; rank < machine.getClusterSize(); ++rank)
       shared.emplace_back(machine);
+    machine.checkEnd = [this](Thread &thread) {
+      getSharedBuffers(thread).checkLanded(thread);
+    };
   }
 
   void addArguments(KernelOp kernel, const runtime::Signature &signature,
@@ -45,6 +48,7 @@ public:
   void expect(const Atomic &atomic) {
     races.expectAtomic(atomic.acquires, atomic.isLocal);
   }
+  void expectAcquires() { races.expectAcquires(); }
   void expectRawPointer(PointerType type);
 
   /// Where `pointer` leads, whether or not there is memory.

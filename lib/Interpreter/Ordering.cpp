@@ -58,15 +58,16 @@ Ordering::Knowledge Ordering::join(Knowledge first, Knowledge second) {
 
 void Ordering::passBarrier() {
   barrierTime = ++time;
+  MutableArrayRef joined = MutableArrayRef(acquired).take_front(numJoined);
   Knowledge all = 0;
-  for (Knowledge known : acquired)
+  for (Knowledge known : joined)
     all = join(all, known);
-  llvm::fill(acquired, all);
+  llvm::fill(joined, all);
 }
 
 Ordering::Knowledge Ordering::release(unsigned thread, Knowledge known) {
-  nodes.push_back(
-      {acquired[thread], known, program, thread, ++time, barrierTime});
+  nodes.push_back({acquired[thread], known, program, thread, ++time,
+                   thread < numJoined ? barrierTime : 0});
   return nodes.size() - 1;
 }
 
@@ -100,7 +101,8 @@ bool Ordering::isKnown(Knowledge known, Access access) {
   auto isBeforeHorizon = [&](unsigned thread) {
     return access.time < horizons.lookup({int64_t(access.program), thread});
   };
-  return isBeforeHorizon(access.thread) || isBeforeHorizon(AllThreads);
+  return isBeforeHorizon(access.thread) ||
+         (access.thread < numJoined && isBeforeHorizon(AllThreads));
 }
 
 } // namespace tile::interpreter

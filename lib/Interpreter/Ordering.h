@@ -26,6 +26,9 @@ public:
   /// A set of releases, as a node of the graph. 0 is the empty set.
   using Knowledge = uint32_t;
 
+  /// Barriers join only so many threads, the first ones.
+  unsigned numJoined = ~0U;
+
   /// The `count` programs from `number` on run together, one at a time.
   void startCluster(int64_t number, int64_t count, unsigned numThreads);
   /// Turns to the program of this rank in the cluster.
@@ -66,7 +69,9 @@ public:
   /// Whether program order or a barrier puts `earlier` before `thread`.
   bool followsInProgram(unsigned thread, Access earlier) const {
     return int64_t(earlier.program) == program &&
-           (earlier.thread == thread || earlier.time < barrierTime);
+           (earlier.thread == thread ||
+            (earlier.time < barrierTime && thread < numJoined &&
+             earlier.thread < numJoined));
   }
   /// Whether anything does.
   bool follows(unsigned thread, Access earlier) {

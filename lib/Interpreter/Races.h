@@ -25,6 +25,8 @@ public:
     keepsAll |= acquires || isLocal;
   }
 
+  void expectAcquires() { keepsAll = true; }
+
   Access getAccess(const Thread &thread, bool isLocal) const {
     return {uint64_t(machine.getProgram()), isLocal, thread.id,
             machine.ordering.getTime(), thread.pc};

@@ -21,11 +21,51 @@ void SharedBuffers::declare(const Thread &thread, Value buffer) {
   program = machine.getProgram();
 }
 
+void SharedBuffers::startFlight(const Thread &thread, Value buffer,
+                                int64_t first, int64_t count, bool isWrite) {
+  buffers.at(buffer)->flights.push_back(
+      {first, count, isWrite, thread.id, thread.pc});
+}
+
+void SharedBuffers::endFlight(Value buffer, int64_t first) {
+  auto &flights = buffers.at(buffer)->flights;
+  if (auto *found = llvm::find_if(
+          flights, [&](const Flight &one) { return one.first == first; });
+      found != flights.end())
+    flights.erase(found);
+}
+
+void SharedBuffers::checkLanded(Thread &thread) {
+  const Flight *earliest = nullptr;
+  for (auto &buffer : llvm::make_second_range(buffers))
+    for (const Flight &flight : buffer->flights)
+      if (!earliest || flight.pc < earliest->pc)
+        earliest = &flight;
+  if (!earliest)
+    return;
+  Thread starter = thread;
+  starter.id = earliest->thread;
+  starter.pc = earliest->pc;
+  machine.suspect(starter, {"is never waited for"});
+}
+
 void SharedBuffers::touch(Thread &thread, Value buffer, int64_t offset,
                           bool isWrite) {
   Buffer &own = *buffers.at(buffer);
   Touch now{{machine.getProgram(), machine.getEpoch()}, thread.id, thread.pc};
   auto getOp = [&](Touch touch) { return machine.code[touch.pc - 1].op; };
+  for (const Flight &flight : own.flights)
+    if ((isWrite || flight.isWrite) && offset >= flight.first &&
+        offset < flight.first + flight.count) {
+      machine.dropSuspicion();
+      return machine.fail(
+          thread, {llvm::formatv(
+                       "{0} offset {1} of a shared buffer before the wait for "
+                       "an op that {2} it",
+                       isWrite ? "writes" : "reads", offset,
+                       flight.isWrite ? "writes" : "reads"),
+                   machine.code[flight.pc - 1].op, "that op starts here"});
+    }
   // Only the first access after a barrier needs to look at the other buffers.
   if (own.access.time != now.time) {
     own.access = now;

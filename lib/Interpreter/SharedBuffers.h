@@ -20,6 +20,14 @@ public:
   /// Checks an access to an element.
   void touch(Thread &thread, Value buffer, int64_t offset, bool isWrite);
 
+  /// A unit beside the threads has begun to read or write these elements. Until
+  /// it ends, nothing may write them, nor read what it writes.
+  void startFlight(const Thread &thread, Value buffer, int64_t first,
+                   int64_t count, bool isWrite);
+  void endFlight(Value buffer, int64_t first);
+  /// Reports any flight that outlasts its program.
+  void checkLanded(Thread &thread);
+
 private:
   /// Orders the stretches between barriers, over all programs.
   using Time = std::pair<int64_t, uint64_t>;
@@ -32,6 +40,11 @@ private:
   struct Stamp {
     Time time;
     uint32_t run;
+  };
+  struct Flight {
+    int64_t first, count;
+    bool isWrite;
+    unsigned thread, pc;
   };
   struct Buffer {
     bool overlaps(const Buffer &other) const {
@@ -47,6 +60,7 @@ private:
     /// The first access since a barrier, the last write, and the write to
     /// another buffer that last took its bytes.
     Touch access = {}, write = {}, overwrite = {};
+    SmallVector<Flight, 0> flights = {};
   };
 
   Machine &machine;

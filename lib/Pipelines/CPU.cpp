@@ -10,7 +10,8 @@ namespace tile {
 
 void buildToVectorsPipeline(OpPassManager &pm, StringRef arch) {
   pm.addPass(createSetTargetPass({arch.str()}));
-  buildToOffsetsPipeline(pm);
+  buildSchedulingPipeline(pm);
+  pm.addPass(createMaterializeOffsetsPass());
   pm.addPass(createVectorizePass());
   pm.addPass(createMaskingPass());
   pm.addPass(createExpandMathPass());

@@ -16,7 +16,7 @@ void registerDialects(DialectRegistry &registry) {
   registerNVVMDialects(registry);
 }
 
-void buildToOffsetsPipeline(OpPassManager &pm) {
+void buildSchedulingPipeline(OpPassManager &pm) {
   pm.addPass(createStructurePass());
   pm.addPass(createExpandCollectivesPass());
   pm.addPass(createPromoteTypesPass());
@@ -24,15 +24,19 @@ void buildToOffsetsPipeline(OpPassManager &pm) {
   pm.addPass(createBindMetaPass());
   pm.addPass(createTilingPass());
   pm.addPass(createReductionLayoutPass());
-  pm.addPass(createMaterializeOffsetsPass());
 }
 
 void buildToThreadsPipeline(OpPassManager &pm) {
-  buildToOffsetsPipeline(pm);
+  buildSchedulingPipeline(pm);
+  pm.addPass(gpu::createSelectMmaPass());
+  pm.addPass(gpu::createSelectTmaPass());
+  pm.addPass(createMaterializeOffsetsPass());
   pm.addPass(createMaskingPass());
   pm.addPass(createExpandMathPass());
+  pm.addPass(gpu::createPersistPass());
   pm.addPass(gpu::createAssignLayoutsPass());
   pm.addPass(gpu::createDistributePass());
+  pm.addPass(gpu::createSpecializeWarpsPass());
   pm.addPass(gpu::createPlanSharedPass());
   pm.addPass(createUnrollPass());
   pm.addPass(createScalarizePass());

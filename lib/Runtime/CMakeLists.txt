@@ -12,6 +12,7 @@ tile_add_component(TileRuntime STANDALONE
   Overlap.cpp
   Plan.cpp
   Signature.cpp
+  Tensor.cpp
   Workspace.cpp
   CPU/Kernel.cpp
   CPU/Program.cpp
@@ -21,6 +22,7 @@ tile_add_component(TileRuntime STANDALONE
   CUDA/FailureLog.cpp
   CUDA/Kernel.cpp
   CUDA/Staging.cpp
+  CUDA/TensorMaps.cpp
   CUDA/WorkspacePool.cpp
 )
 

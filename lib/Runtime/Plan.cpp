@@ -27,6 +27,8 @@ const void *LaunchValues::locate(MachineParameter parameter) const {
     return &failureBase;
   case MachineParameter::Kind::Workspace:
     return &workspaces[parameter.index];
+  case MachineParameter::Kind::TensorMap:
+    return &tensorMaps[parameter.index];
   }
   __builtin_unreachable();
 }

@@ -11,9 +11,8 @@
 
 namespace tile {
 
-static constexpr TargetDescription describeGPU(StringLiteral name,
-                                               int64_t cores, int64_t sharedKiB,
-                                               bool isHopper = false) {
+static TargetDescription describeGPU(StringLiteral name, int64_t cores,
+                                     int64_t sharedKiB, bool isHopper = false) {
   return {.name = name,
           .cores = cores,
           .lanes = 32,
@@ -28,7 +27,8 @@ static constexpr TargetDescription describeGPU(StringLiteral name,
           .wantedPrograms = 4 * cores,
           .cacheBytes = (isHopper ? 50 : 40) << 20,
           .maxCluster = isHopper ? 16 : 1,
-          .hasFloat8Casts = isHopper};
+          .hasFloat8Casts = isHopper,
+          .hasMatrixUnit = name == "sm_90a"};
 }
 
 static TargetDescription describeCPU(StringLiteral name, int64_t vectorBytes) {

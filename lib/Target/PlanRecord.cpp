@@ -14,8 +14,8 @@ using runtime::MachineParameter;
 
 /// In the order of MachineParameter::Kind.
 constexpr StringLiteral KindNames[] = {
-    "pointer",   "scalar",       "slot",         "program_base",
-    "grid_size", "failure_word", "failure_base", "workspace"};
+    "pointer",      "scalar",       "slot",      "program_base", "grid_size",
+    "failure_word", "failure_base", "workspace", "tensor_map"};
 
 static bool canEvaluate(KernelOp kernel, ArrayRef<Expr> exprs) {
   llvm::MapVector<Expr, SymbolSource> symbols = getLaunchSymbols(kernel);
@@ -50,11 +50,11 @@ void recordPlan(Operation *function, KernelOp kernel,
     writes.push_back(parameter.isWritten);
     atomics.push_back(parameter.isAtomicOnly);
   }
-  SmallVector<Attribute> texts =
-      llvm::map_to_vector(needs.parameters, [&](MachineParameter one) {
-        return Attribute(b.getStringAttr(KindNames[size_t(one.kind)] + " " +
-                                         Twine(one.index)));
-      });
+  auto toText = [&](MachineParameter one) -> Attribute {
+    return b.getStringAttr(KindNames[size_t(one.kind)] + " " +
+                           Twine(one.index));
+  };
+  SmallVector<Attribute> texts = llvm::map_to_vector(needs.parameters, toText);
   SmallVector<NamedAttribute> record = {
       {"kernel", kernel->getPropertiesAsAttribute()},
       {"parameters", b.getArrayAttr(texts)},
@@ -69,6 +69,17 @@ void recordPlan(Operation *function, KernelOp kernel,
         toArrayAttr(b.getContext(), getByteFactors(workspace)));
   if (!workspaces.empty())
     record.emplace_back("workspaces", b.getArrayAttr(workspaces));
+  SmallVector<Attribute> maps;
+  for (const TensorMapNeed &map : needs.tensorMaps)
+    maps.push_back(b.getDictionaryAttr(
+        {{"box", b.getDenseI64ArrayAttr(
+                     {map.boxRows, map.boxWidth, map.elementBytes})},
+         {"memory", toText(map.memory)},
+         {"sizes", map.sizes},
+         {"strides", map.strides},
+         {"written", b.getBoolAttr(map.isWritten)}}));
+  if (!maps.empty())
+    record.emplace_back("tensor_maps", b.getArrayAttr(maps));
   if (llvm::is_contained(atomics, true))
     record.emplace_back("atomics", b.getDenseBoolArrayAttr(atomics));
   if (needs.threadBytes)
@@ -123,7 +134,46 @@ parseParameter(Attribute attr, const runtime::KernelPlan &plan) {
     isValid = !plan.failures.empty();
   if (parameter.kind == Workspace)
     isValid = parameter.index < plan.workspaces.size();
+  if (parameter.kind == TensorMap)
+    isValid = parameter.index < plan.tensorMaps.size();
   return isValid ? std::optional(parameter) : std::nullopt;
+}
+
+/// Nothing unless `attr` is a list of expressions that a launch can evaluate.
+static std::optional<SmallVector<Expr>> parseExprs(Attribute attr,
+                                                   KernelOp kernel) {
+  auto list = dyn_cast_if_present<ArrayAttr>(attr);
+  if (!list || !llvm::all_of(list, llvm::IsaPred<Expr>) ||
+      !canEvaluate(kernel, toExprs(list)))
+    return std::nullopt;
+  return toExprs(list);
+}
+
+static std::optional<runtime::TensorMapPlan>
+parseTensorMap(Attribute attr, KernelOp kernel,
+               const runtime::KernelPlan &plan) {
+  auto record = dyn_cast<DictionaryAttr>(attr);
+  if (!record || !record.contains("memory"))
+    return std::nullopt;
+  using enum MachineParameter::Kind;
+  auto box = record.getAs<DenseI64ArrayAttr>("box");
+  auto written = record.getAs<BoolAttr>("written");
+  auto memory = parseParameter(record.get("memory"), plan);
+  auto sizes = parseExprs(record.get("sizes"), kernel),
+       strides = parseExprs(record.get("strides"), kernel);
+  if (!box || box.size() != 3 || !llvm::is_contained({1, 2, 4, 8}, box[2]) ||
+      !written || !memory ||
+      (memory->kind != Pointer && memory->kind != Workspace) || !sizes ||
+      !strides || sizes->size() != strides->size() || sizes->size() < 2 ||
+      sizes->size() > 5)
+    return std::nullopt;
+  runtime::TensorMapPlan map{*memory,           box[2], {}, {}, box[1], box[0],
+                             written.getValue()};
+  for (auto [size, stride] : llvm::zip_equal(*sizes, *strides)) {
+    map.sizes.push_back(toFormula(size, plan.signature));
+    map.strides.push_back(toFormula(stride, plan.signature));
+  }
+  return map;
 }
 
 static FailureOr<RecordedKernel> readPlan(Operation *function) {
@@ -167,12 +217,17 @@ static FailureOr<RecordedKernel> readPlan(Operation *function) {
     plan.dynamicBufferBytes = toFormula(dynamicBytes, plan.signature);
   if (auto workspaces = record.getAs<ArrayAttr>("workspaces"))
     for (Attribute attr : workspaces) {
-      auto factors = dyn_cast<ArrayAttr>(attr);
-      if (!factors || !llvm::all_of(factors, llvm::IsaPred<Expr>) ||
-          !canEvaluate(kernel, toExprs(factors)))
+      auto factors = parseExprs(attr, kernel);
+      if (!factors)
         return emitMalformed() << "a workspace cannot have the sizes " << attr;
-      plan.workspaces.push_back(
-          buildWorkspacePlan(toExprs(factors), plan.signature));
+      plan.workspaces.push_back(buildWorkspacePlan(*factors, plan.signature));
+    }
+  if (auto maps = record.getAs<ArrayAttr>("tensor_maps"))
+    for (Attribute attr : maps) {
+      auto map = parseTensorMap(attr, kernel, plan);
+      if (!map)
+        return emitMalformed() << "this is no tensor map: " << attr;
+      plan.tensorMaps.push_back(std::move(*map));
     }
   for (auto [index, parameter] : llvm::enumerate(plan.signature.parameters)) {
     parameter.isRead = reads[index];

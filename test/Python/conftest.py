@@ -54,11 +54,17 @@ def _run_on_gpu(torch, kernel, *args, **keywords):
             x[...] = there.view(getattr(torch, f"uint{8 * x.itemsize}")).cpu().numpy().view(x.dtype)
 
 
+@pytest.fixture
+def on_gpu(request):
+    """Gives what calls a kernel on copies of NumPy arrays on the GPU, or else skips the test."""
+    return lambda: functools.partial(_run_on_gpu, request.getfixturevalue("gpu"))
+
+
 @pytest.fixture(params=["interpreter", "cpu", "cuda"])
-def run(request):
+def run(request, on_gpu):
     """Calls a kernel on NumPy arrays, or on copies of them on the GPU."""
     if request.param == "cuda":
-        return functools.partial(_run_on_gpu, request.getfixturevalue("gpu"))
+        return on_gpu()
     if request.param == "cpu":
         return lambda kernel, *args, **keywords: kernel(*args, **keywords)
     return lambda kernel, *args, **keywords: kernel.interpret(*args, **keywords)

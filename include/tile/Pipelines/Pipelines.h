@@ -14,8 +14,8 @@ void registerDialects(DialectRegistry &registry);
 /// Safe to call again.
 void registerPasses();
 
-/// The passes up to `--tile-materialize-offsets`, with which all others begin.
-void buildToOffsetsPipeline(OpPassManager &pm);
+/// The passes up to `--tile-reduction-layout`, with which all others begin.
+void buildSchedulingPipeline(OpPassManager &pm);
 
 /// `--tile-to-threads`: from any valid IR to scalar thread-level kernels, the
 /// last form that the interpreter runs.

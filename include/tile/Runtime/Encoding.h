@@ -70,6 +70,7 @@ private:
       TILE_MEMBERS(12, a, b, c, d, e, f, g, h, i, j, k, l)
       TILE_MEMBERS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
       TILE_MEMBERS(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+      TILE_MEMBERS(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
       else static_assert(sizeof(T) == 0, "add a line for this many members");
 #undef TILE_MEMBERS
     }

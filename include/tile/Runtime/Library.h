@@ -10,7 +10,7 @@ namespace tile::runtime {
 struct LibraryPlan {
   /// Libraries in one program share the first one's runtime, so change this
   /// with any struct that a plan holds or that CPU code reads.
-  static constexpr uint64_t Version = 2;
+  static constexpr uint64_t Version = 3;
 
   std::vector<EntryPlan> entries;
   std::vector<Signature> kernels;

@@ -26,12 +26,27 @@ struct MachineParameter {
     FailureWord, ///< The host's 64-bit word in which an assert leaves its code.
     FailureBase, ///< The code of the kernel's first assert, as an i64.
     Workspace,   ///< The address of workspace `index`.
+    TensorMap,   ///< The 128 bytes of tensor map `index`.
   };
 
   Kind kind = Kind::Pointer;
   unsigned index = 0;
 
   bool operator==(const MachineParameter &) const = default;
+};
+
+/// What tells a GPU's copy engine about an argument or a workspace.
+struct TensorMapPlan {
+  MachineParameter memory;
+  int64_t elementBytes = 0;
+  /// In elements, with the box's contiguous axis first and its rows second.
+  std::vector<Formula> sizes = {}, strides = {};
+  int64_t boxWidth = 0, boxRows = 0;
+  bool isWritten = false;
+};
+
+struct alignas(64) TensorMap {
+  std::array<std::byte, 128> bytes;
 };
 
 /// All that the machine parameters of one launch can stand for.
@@ -46,6 +61,7 @@ struct LaunchValues {
   void *failureWord;
   int64_t failureBase;
   const uintptr_t *workspaces = nullptr;
+  const TensorMap *tensorMaps = nullptr;
 };
 
 /// How to launch one compiled kernel.
@@ -72,6 +88,7 @@ struct KernelPlan {
   bool pauses = false;
   /// The programs along x that its code takes to be one cluster; 0 if none.
   int64_t cluster = 0;
+  std::vector<TensorMapPlan> tensorMaps = {};
 
   /// The verified geometry of a launch. The kernel's own grid, block and
   /// cluster take the place of the caller's, their shared bytes add up, and

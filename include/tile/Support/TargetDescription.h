@@ -70,6 +70,8 @@ struct TargetDescription {
   /// Whether instructions widen f8E4M3FN and f8E5M2 to f16, and round f32 to
   /// them with saturation.
   bool hasFloat8Casts = false;
+  /// Whether it has a MatrixUnit, and an engine that copies boxes to it.
+  bool hasMatrixUnit = false;
 };
 
 } // namespace tile

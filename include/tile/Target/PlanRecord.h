@@ -15,12 +15,23 @@ constexpr StringLiteral PlanAttrName = "tile.plan";
 /// no meta symbol is left in them.
 bool hasLaunchSymbolsOnly(KernelOp kernel);
 
+/// A runtime::TensorMapPlan, in expressions.
+struct TensorMapNeed {
+  bool operator==(const TensorMapNeed &) const = default;
+
+  runtime::MachineParameter memory;
+  int64_t elementBytes, boxWidth, boxRows;
+  bool isWritten;
+  ArrayAttr sizes, strides;
+};
+
 /// The members of a KernelPlan that a conversion decides.
 struct MachineNeeds {
   SmallVector<runtime::MachineParameter> parameters;
   int64_t sharedBytes = 0, threadBytes = 0;
   bool pauses = false;
   SmallVector<std::string> failures;
+  SmallVector<TensorMapNeed, 0> tensorMaps;
 };
 
 /// Sets the attribute PlanAttrName of `function`.

@@ -175,10 +175,12 @@ FailureOr<KernelLowering::Access> KernelLowering::getAccess(Op op) {
       (isTile && !op.getAligned()) ||
       (op.getMask() && isa<TileType>(op.getMask().getType())))
     return emitUnlowered(op);
-  return Access{
+  Access access{
       lookup(op.getPointer()),
       int64_t(uint64_t(start.getValue()) * packing->format.getBytes()),
       op.getPointer().getType().getSpace(), packing->word, packing->count};
+  adjustAccess(access, op.getPointer());
+  return access;
 }
 
 static Type getWholeType(Type word, unsigned count) {

@@ -97,6 +97,8 @@ Value KernelLowering::getParameter(Kind kind, unsigned index) {
   if (kind == Kind::Pointer || kind == Kind::FailureWord ||
       kind == Kind::Workspace)
     type = b.getType<LLVM::LLVMPointerType>(getAddressSpace(Space::Global));
+  else if (kind == Kind::TensorMap)
+    type = b.getPointerType();
   else if (kind == Kind::Scalar)
     type = b.getMemoryType(NumberFormat::of(kernel.getArgumentTypes()[index]));
   parameters.push_back(addParameter(type));

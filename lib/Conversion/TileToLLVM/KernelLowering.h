@@ -89,6 +89,8 @@ protected:
   virtual LogicalResult lowerOp(Operation *op);
   /// Takes shared buffers, and each op that this class does not know.
   virtual LogicalResult lowerForTarget(Operation *op) = 0;
+  /// Lets the target change where an access through `pointer` goes.
+  virtual void adjustAccess(Access &access, Value pointer) {}
   /// By default these branch around the access.
   virtual Values emitMaskedLoad(const Access &access, Value mask,
                                 ArrayRef<Value> other);

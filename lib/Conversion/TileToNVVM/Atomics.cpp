@@ -118,7 +118,10 @@ LogicalResult NVVMLowering::lowerOp(Operation *op) {
       atomic.getKind() != AtomicKind::Store && isBeforeHopper(op))
     return emitUnsupported(op) << "atomics that read 128 bits need sm_90";
   awaitCluster(op);
-  return KernelLowering::lowerOp(op);
+  if (failed(KernelLowering::lowerOp(op)))
+    return failure();
+  fenceAfter(op);
+  return success();
 }
 
 } // namespace tile

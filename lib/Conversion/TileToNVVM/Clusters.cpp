@@ -15,7 +15,7 @@
 namespace tile {
 
 /// The two mbarriers come before the zones.
-constexpr int64_t MbarrierBytes = 8, HeadBytes = 2 * MbarrierBytes;
+constexpr int64_t HeadBytes = 16;
 /// The least that one asynchronous store moves, and the most.
 constexpr int64_t WordBytes = 4, VectorBytes = 16;
 
@@ -43,12 +43,6 @@ uint64_t NVVMLowering::planExchanges() {
   return HeadBytes + 2 * exchanges.zoneBytes;
 }
 
-/// Addresses in shared memory have 32 bits.
-static Value toAddress(LLVMBuilder &b, Value pointer) {
-  return b.resize(b.make<LLVM::PtrToIntOp>(b.getI64Type(), pointer),
-                  b.getI32Type());
-}
-
 void NVVMLowering::prepareExchanges() {
   if (!exchanges.first)
     return;
@@ -61,7 +55,7 @@ void NVVMLowering::prepareExchanges() {
     emitInstruction("mbarrier.init.shared::cta.b64 [$0], 1;\n\t"
                     "mbarrier.init.shared::cta.b64 [$0+8], 1;\n\t"
                     "fence.mbarrier_init.release.cluster;",
-                    {}, toAddress(b, head));
+                    {}, toSharedAddress(head));
     return Values();
   });
   emitInstruction("barrier.cluster.arrive.relaxed;", {}, {});
@@ -117,7 +111,7 @@ LogicalResult NVVMLowering::lowerAllGather(gpu::AllGatherOp op) {
   Value turn = b.make<LLVM::AndOp>(count, one),
         phase = b.make<LLVM::AndOp>(b.make<LShrOp>(count, one), one),
         head = b.offset(b.make<AddressOfOp>(sharedArray), exchanges.at),
-        mbarrier = toAddress(b, move(head, times(turn, MbarrierBytes))),
+        mbarrier = toSharedAddress(move(head, times(turn, MbarrierBytes))),
         zone =
             move(b.offset(head, HeadBytes), times(turn, exchanges.zoneBytes));
 
@@ -132,8 +126,9 @@ LogicalResult NVVMLowering::lowerAllGather(gpu::AllGatherOp op) {
   forEachUnit(pitch, [&](Value program, Value offset, int64_t unit) {
     Value rank = b.make<NVVM::ClusterId>(i32, ConstantRangeAttr());
     Value data = load(move(lookup(op.getFrom()), offset), unit);
-    Values inputs = {toAddress(b, move(move(zone, times(rank, pitch)), offset)),
-                     mbarrier, program};
+    Values inputs = {
+        toSharedAddress(move(move(zone, times(rank, pitch)), offset)), mbarrier,
+        program};
     for (unsigned word : llvm::seq<unsigned>(unit / WordBytes))
       inputs.push_back(b.getPart(data, i32, word));
     emitInstruction(
@@ -149,10 +144,7 @@ LogicalResult NVVMLowering::lowerAllGather(gpu::AllGatherOp op) {
 
   // 3. Those threads that have something to copy out wait for it.
   forEachUnit(bytes, [&](Value program, Value offset, int64_t unit) {
-    emitInstruction("{\n\t.reg .pred done;\nagain:\n\t"
-                    "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 "
-                    "done, [$0], $1;\n\t@!done bra again;\n\t}",
-                    {}, {mbarrier, phase});
+    emitMbarrierWait(mbarrier, phase, "cluster");
     auto locate = [&](Value parts, int64_t size) {
       return move(move(parts, times(program, size)), offset);
     };

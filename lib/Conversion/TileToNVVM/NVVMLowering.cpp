@@ -26,7 +26,7 @@ unsigned NVVMLowering::getAddressSpace(Space space) {
 
 LogicalResult NVVMLowering::placeBuffers() {
   uint64_t limit = TargetDescription::of(kernel).sharedBytes,
-           reserved = planExchanges();
+           ownBytes = planMbarriers(), reserved = ownBytes + planExchanges();
   FailureOr<uint64_t> bytes =
       layOut(Space::Shared, limit - std::min(reserved, limit));
   if (failed(bytes) || failed(layOut(Space::Register, LocalBytes)) ||
@@ -35,10 +35,11 @@ LogicalResult NVVMLowering::placeBuffers() {
   auto isShared = [](Operation *op) {
     return cast<DeclareOp>(op).getSpace() == Space::Shared;
   };
-  if (llvm::none_of(offsets.keys(), isShared))
+  if (!ownBytes && llvm::none_of(offsets.keys(), isShared))
     return success();
 
-  exchanges.at = int64_t(*bytes);
+  mbarriers.at = int64_t(*bytes);
+  exchanges.at = int64_t(*bytes + ownBytes);
   *bytes += reserved;
   for (auto &[op, offset] : offsets)
     if (isShared(op) && cast<DeclareOp>(op).getIsDynamic())
@@ -48,6 +49,12 @@ LogicalResult NVVMLowering::placeBuffers() {
   bool isDynamic = getDynamicBufferBytes(kernel) || *bytes > StaticSharedBytes;
   sharedArray =
       addArray(Space::Shared, isDynamic ? 0 : std::max<uint64_t>(*bytes, 1));
+  for (auto [op, offset] : offsets)
+    if (gpu::SwizzledShape::of(op->getResult(0))) {
+      if (offset % gpu::SwizzledShape::Alignment != 0)
+        return emitUnlowered(op);
+      sharedArray.setAlignment(gpu::SwizzledShape::Alignment);
+    }
   needs.sharedBytes = isDynamic ? int64_t(*bytes) : 0;
   return success();
 }
@@ -62,6 +69,8 @@ LogicalResult NVVMLowering::run() {
     emitInstruction("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
                     Type(), {});
   prepareExchanges();
+  prepareMbarriers();
+  prepareWgmma();
   if (failed(lowerBody()))
     return failure();
   LLVM::ReturnOp::create(b, ValueRange());
@@ -75,11 +84,36 @@ LogicalResult NVVMLowering::run() {
   function.setFunctionType(
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                   llvm::to_vector(entry->getArgumentTypes())));
+  // The copy engine reads a tensor map right where the launch has put it.
+  for (auto [index, parameter] : llvm::enumerate(needs.parameters))
+    if (parameter.kind == runtime::MachineParameter::Kind::TensorMap)
+      function.setArgAttrs(
+          index,
+          {{LLVM::LLVMDialect::getByValAttrName(),
+            TypeAttr::get(LLVM::LLVMArrayType::get(
+                b.getI8Type(), sizeof(runtime::TensorMap)))},
+           {LLVM::LLVMDialect::getAlignAttrName(),
+            b.getI64IntegerAttr(alignof(runtime::TensorMap))},
+           {NVVM::NVVMDialect::getGridConstantAttrName(), b.getUnitAttr()}});
   return success();
 }
 
 Value NVVMLowering::addParameter(Type type) {
   return function.getBody().addArgument(type, kernel.getLoc());
+}
+
+Value NVVMLowering::toSharedAddress(Value pointer) {
+  return b.resize(b.make<LLVM::PtrToIntOp>(b.getI64Type(), pointer),
+                  b.getI32Type());
+}
+
+void NVVMLowering::emitMbarrierWait(Value address, Value parity,
+                                    StringRef scope) {
+  emitInstruction(
+      "{\n\t.reg .pred done;\nagain:\n\t"
+      "mbarrier.try_wait.parity.acquire." +
+          scope + ".shared::cta.b64 done, [$0], $1;\n\t@!done bra again;\n\t}",
+      {}, {address, parity});
 }
 
 /// Reads the special register of `axis`, whose value is in [low, high).
@@ -180,6 +214,8 @@ LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
         if (barrier.getCluster())
           emitInstruction("barrier.cluster.arrive;\n\tbarrier.cluster.wait;",
                           {}, {});
+        else if (int64_t consumers = gpu::countConsumers(kernel))
+          emitInstruction("bar.sync 1, " + Twine(consumers) + ";", {}, {});
         else
           NVVM::Barrier0Op::create(b);
         return success();
@@ -189,6 +225,9 @@ LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
             shuffle.getResult(),
             emitShuffle(lookup(shuffle.getInput()), shuffle.getDistance()));
       })
+      .Case<gpu::MbarriersOp, gpu::ArriveOp, gpu::WaitOp, gpu::CopyInOp,
+            gpu::CopyOutOp, gpu::CopyWaitOp, gpu::RoleOp, gpu::WgmmaOp,
+            gpu::WgmmaWaitOp>([&](Operation *) { return lowerForHopper(op); })
       .Default(emitUnknown);
 }
 

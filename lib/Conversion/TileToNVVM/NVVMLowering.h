@@ -31,6 +31,10 @@ private:
   LogicalResult lowerForTarget(Operation *op) override;
   Value emitShuffle(Value value, int32_t distance);
   LogicalResult placeBuffers();
+  /// Addresses in shared memory have 32 bits.
+  Value toSharedAddress(Value pointer);
+  /// `scope` is that of the threads whose arrivals it acquires.
+  void emitMbarrierWait(Value address, Value parity, StringRef scope);
 
   // InlinePTX.cpp
   Values emitMaskedLoad(const Access &access, Value mask,
@@ -60,11 +64,40 @@ private:
   void awaitCluster(Operation *op);
   LogicalResult lowerAllGather(gpu::AllGatherOp op);
 
+  // Copies.cpp
+  LogicalResult lowerForHopper(Operation *op);
+  uint64_t planMbarriers();
+  void prepareMbarriers();
+  /// The shared address of an entry of an array.
+  Value locateEntry(Value array, Value index, int64_t bytes);
+  /// Lets the copy engine and tensor cores see what this thread has written, if
+  /// `op` is the last of some writes to swizzled buffers.
+  void fenceAfter(Operation *op);
+  template <typename Op>
+  void emitCopy(Op op, StringRef before, const char *format, StringRef after,
+                ValueRange more);
+  void emitRole(gpu::RoleOp op);
+
+  // Wgmma.cpp
+  void adjustAccess(Access &access, Value pointer) override;
+  void prepareWgmma();
+  /// A descriptor of `stage` for each instruction.
+  Values describeSteps(ValueRange stage, bool hasDepthInRows, bool isLhs);
+  void emitWgmma(gpu::WgmmaOp op);
+  void emitWgmmaWait(gpu::WgmmaWaitOp op);
+
   // Reports.cpp
   void emitFailure(Value word, Value code) override;
   void emitPrint(Value format, ArrayRef<Value> numbers) override;
 
-  Value printBuffer;
+  static constexpr int64_t MbarrierBytes = 8;
+
+  Value printBuffer, warpgroup;
+  /// The place of all in `sharedArray`, and of each array among them.
+  struct {
+    int64_t at = 0;
+    DenseMap<Operation *, int64_t> offsets;
+  } mbarriers;
   LLVM::GlobalOp sharedArray;
   /// What all `all_gather` ops of the kernel share.
   struct {

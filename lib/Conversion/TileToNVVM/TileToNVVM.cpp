@@ -40,10 +40,13 @@ static LogicalResult convertKernel(KernelOp kernel, LLVM::LLVMFuncOp function,
     function->setAttr(
         NVVM::NVVMDialect::getReqntidAttrName(),
         builder.getDenseI32ArrayAttr(SmallVector<int32_t>(threads)));
+  // ptxas ignores the roles' registers unless it knows those at the start.
   if (auto blocks = kernel->getAttrOfType<IntegerAttr>(
-          gpu::TileGPUDialect::ResidentAttrName))
-    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                      builder.getI32IntegerAttr(int32_t(blocks.getInt())));
+          gpu::TileGPUDialect::ResidentAttrName);
+      blocks || gpu::countConsumers(kernel))
+    function->setAttr(
+        NVVM::NVVMDialect::getMinctasmAttrName(),
+        builder.getI32IntegerAttr(blocks ? int32_t(blocks.getInt()) : 1));
   recordPlan(function, kernel, lowering.getNeeds());
   return success();
 }

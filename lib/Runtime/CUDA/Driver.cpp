@@ -38,6 +38,7 @@ static Result<Driver> loadDriver() {
   find(driver.funcSetAttribute, "cuFuncSetAttribute");
   find(driver.launchKernel, "cuLaunchKernel");
   find(driver.launchKernelEx, "cuLaunchKernelEx");
+  find(driver.tensorMapEncodeTiled, "cuTensorMapEncodeTiled");
   find(driver.streamSynchronize, "cuStreamSynchronize");
   find(driver.threadExchangeStreamCaptureMode,
        "cuThreadExchangeStreamCaptureMode");

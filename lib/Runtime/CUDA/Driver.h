@@ -112,6 +112,11 @@ struct Driver {
                        void **parameters, void **extra);
   Code (*launchKernelEx)(const LaunchConfig *, void *function,
                          void **parameters, void **extra);
+  Code (*tensorMapEncodeTiled)(void *map, int type, unsigned rank,
+                               void *address, const int64_t *sizes,
+                               const int64_t *strideBytes, const unsigned *box,
+                               const unsigned *steps, int interleave,
+                               int swizzle, int promotion, int fill);
   Code (*streamSynchronize)(Stream);
   Code (*threadExchangeStreamCaptureMode)(CaptureMode *);
 

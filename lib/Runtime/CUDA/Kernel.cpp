@@ -4,6 +4,7 @@
 
 #include "Driver.h"
 #include "FailureLog.h"
+#include "TensorMaps.h"
 #include "WorkspacePool.h"
 
 #include <algorithm>
@@ -173,6 +174,11 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
     TILE_RETURN_IF_FAILED(layout.compute(plan.entry, plan.workspaces, slots));
     TILE_RETURN_IF_FAILED(memory.allocate(pool, layout.getBytes(), plan.entry));
     values.workspaces = layout.placeAt(memory.get());
+  }
+  if (!plan.tensorMaps.empty() && std::ranges::min(geometry->grid) > 0) {
+    thread_local std::vector<TensorMap> maps;
+    TILE_RETURN_IF_FAILED(encodeTensorMaps(plan, values, maps));
+    values.tensorMaps = maps.data();
   }
   parameters.clear();
   for (MachineParameter parameter : plan.parameters)

@@ -30,6 +30,8 @@ static std::string describe(runtime::MachineParameter parameter,
     return "first failure code";
   case Workspace:
     return "workspace " + std::to_string(parameter.index);
+  case TensorMap:
+    return "tensor map " + std::to_string(parameter.index);
   }
   llvm_unreachable("unknown kind of parameter");
 }

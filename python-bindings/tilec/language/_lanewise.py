@@ -123,6 +123,7 @@ def cdiv(x: Any, div: Any) -> Any:
 def _is_positive(size: Any) -> bool:
     if isinstance(size, int):
         return size > 0
+    size = values.to_value(size)
     return not current().builder.drop_proven([values.to_index(size - 1)], size.extents)
 
 

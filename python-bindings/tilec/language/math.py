@@ -17,7 +17,8 @@ from tilec.language._formulas import float_type, in_double
 __all__ = [  # noqa: RUF022
     "abs", "acos", "acosh", "add_rn", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil",
     "copysign", "cos", "cosh", "cospi", "div_rn", "erf", "exp", "exp10", "exp2", "expm1",
-    "fast_cosf", "fast_dividef", "fast_exp10f", "fast_expf", "fast_log10f", "fast_log2f",
+    "fast_cosf", "fast_dividef", "fast_exp10f", "fast_exp2f",
+    "fast_expf", "fast_log10f", "fast_log2f",
     "fast_logf", "fast_powf", "fast_sinf", "fast_tanf", "fdim", "fdiv", "finitef", "floor", "fma",
     "fma_rn", "fmax", "fmin", "fmod", "frexp", "hypot", "ilogb", "isfinite", "isfinited", "isinf",
     "isnan", "ldexp", "llrint", "llround", "log", "log10", "log1p", "log2", "logb", "mul_rn",
@@ -52,6 +53,7 @@ rint = nearbyint = _op("round")
 add_rn, sub_rn, mul_rn, div_rn = _op("add"), _op("sub"), _op("mul"), _op("div")
 sqrt_rn, rsqrt_rn = sqrt, rsqrt
 fast_expf, fast_dividef = _op("exp", fastmath=True), _op("div", fastmath=True)
+fast_exp2f = _op("exp2", fastmath=True)
 fast_logf, fast_log2f, fast_sinf, fast_cosf, fast_tanf = log, log2, sin, cos, tan
 
 

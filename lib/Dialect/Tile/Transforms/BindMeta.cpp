@@ -1,11 +1,13 @@
 // --tile-bind-meta
 
+#include "Tiling/DotBlocks.h"
 #include "Tiling/SizeClasses.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/MatrixUnit.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SetVector.h"
@@ -159,6 +161,56 @@ static void trimToExample(KernelOp kernel, ArrayRef<MetaAttr> metas,
   }
 }
 
+/// Gives the symbols among the sizes of dots the values that suit a MatrixUnit.
+static void fitMatrixUnit(KernelOp kernel, ArrayRef<MetaAttr> metas,
+                          SymbolMap &binding) {
+  SmallVector<DotOp> dots;
+  bool suits = true;
+  kernel.walk(
+      [&](DotOp op) { suits &= suitsMatrixUnit(dots.emplace_back(op)); });
+  if (dots.empty() || !suits)
+    return;
+  Facts facts(kernel);
+  SymbolMap chosen = binding;
+  // The value nearest to `wanted` that `extent` can have.
+  auto bind = [&](Expr extent, int64_t wanted) {
+    for (MetaAttr meta : metas)
+      if (extent.getName() == meta.getName() && !meta.isBound())
+        chosen[extent] = constantLike(
+            extent, std::max<int64_t>(llvm::PowerOf2Ceil(meta.getLow()),
+                                      llvm::bit_floor(uint64_t(
+                                          std::min(wanted, meta.getHigh())))));
+    extent = replaceSymbols(extent, chosen);
+    return facts.getExample(extent).value_or(facts.getRange(extent).high);
+  };
+  for (DotOp op : dots)
+    bind(op.getLhs().getType().getShape().back(), chooseDotDepth(op));
+
+  // Several dots share the registers, as in attention.
+  DotOp first = dots.front();
+  ArrayRef<Expr> shape = first.getType().getShape().take_back(2);
+  DotBlock most{bind(shape[0], 2 * MatrixUnit::Rows), MatrixUnit::MaxColumns};
+  if (most.rows < MatrixUnit::Rows || most.rows > MatrixUnit::MaxSums)
+    return;
+  int64_t room = MatrixUnit::MaxSums / most.rows;
+  for (DotOp op : llvm::drop_begin(dots))
+    room -=
+        std::min(room, bind(op.getType().getShape().back(), MatrixUnit::Rows));
+  most.columns =
+      bind(shape[1], dots.size() == 1 ? room
+                                      : std::clamp(room, MatrixUnit::Rows,
+                                                   2 * MatrixUnit::Rows));
+  Expr programs = product(kernel.getContext(), toExprs(kernel.getGridAttr()));
+  auto apply = [&](DotBlock block) {
+    bind(shape[0], block.rows);
+    if (dots.size() == 1)
+      bind(shape[1], block.columns);
+    return replaceSymbols(programs, chosen);
+  };
+  apply(chooseDotBlock(facts, first, most, apply));
+  binding = chosen;
+}
+
 bool needsBinding(KernelOp kernel) {
   if (!kernel.getMeta())
     return false;
@@ -188,6 +240,7 @@ LogicalResult bindMeta(KernelOp kernel) {
   if (TargetDescription::of(kernel).hasSIMD())
     (hasDot(kernel) ? trimToExample : widenStreamedAxes)(kernel, metas,
                                                          binding);
+  fitMatrixUnit(kernel, metas, binding);
   SmallVector<Attribute> record;
   for (MetaAttr meta : metas) {
     int64_t value =

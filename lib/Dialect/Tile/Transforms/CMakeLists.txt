@@ -9,7 +9,8 @@ tile_add_component(TileTransforms
           Specialize.cpp SplitInterior.cpp SplitVectorLoops.cpp Stages.cpp Structure.cpp
           Unroll.cpp
 
-          Tiling/Branches.cpp Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/Hazards.cpp
+          Tiling/Branches.cpp Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/DotBlocks.cpp
+          Tiling/Hazards.cpp
           Tiling/LaneMap.cpp Tiling/Lift.cpp Tiling/LongScans.cpp Tiling/MergeAxes.cpp
           Tiling/Parts.cpp Tiling/Programs.cpp
           Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp

@@ -81,8 +81,10 @@ static void removePadding(KernelOp kernel) {
     } else if (auto dot = dyn_cast<DotOp>(op)) {
       int64_t last = dot.getType().getRank() - 1;
       TypedAttr zero = toAttr(0, dot.getLhs().getType().getElementType());
-      fillUnusedLanes(dot.getLhsMutable(), last, {}, zero);
-      fillUnusedLanes(dot.getRhsMutable(), last - 1, {}, zero);
+      for (int64_t side : {0, 1})
+        if (Operation *source = op->getOperand(side).getDefiningOp();
+            !source || !source->hasTrait<PadsWithZeros>())
+          fillUnusedLanes(op->getOpOperand(side), last - side, {}, zero);
     } else if (auto gather = dyn_cast<GatherOp>(op)) {
       SmallVector<Expr> exprs = gather.getExprList();
       TileType input = gather.getInput().getType();

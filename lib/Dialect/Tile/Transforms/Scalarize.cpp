@@ -443,6 +443,13 @@ private:
     define(op->getResults(), made->getResults());
   }
 
+  void rewriteWithLists(Operation *op) {
+    Operation *made = builder.create(
+        op->getLoc(), op->getName().getIdentifier(), flatten(op->getOperands()),
+        flatten(op->getResultTypes()), op->getAttrs());
+    define(op->getResults(), made->getResults());
+  }
+
   /// Any other op runs once for each lane, or just once if it has no tile.
   void rewriteOther(Operation *op) {
     auto emit = [&](ValueRange operands) {
@@ -528,7 +535,10 @@ private:
         .Case([&](DotOp dot) { rewriteDot(dot); })
         .Case([&](GatherOp gather) { rewriteGather(gather); })
         .Case<ForOp, WhileOp, IfOp>([&](Operation *) { rewriteStatement(op); })
-        .Default([&](Operation *) { rewriteOther(op); });
+        .Default([&](Operation *) {
+          op->hasTrait<TakesLaneLists>() ? rewriteWithLists(op)
+                                         : rewriteOther(op);
+        });
   }
 
   void rewriteBlock(Block &from, Block &to) {

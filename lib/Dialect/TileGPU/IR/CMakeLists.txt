@@ -1,1 +1,3 @@
-tile_add_component(TileGPUIR SOURCES Dialect.cpp USES Dialect/Tile/IR Support)
+tile_add_component(TileGPUIR
+  SOURCES Dialect.cpp HopperOps.cpp Swizzled.cpp
+  USES Dialect/Tile/IR Support)

@@ -46,23 +46,69 @@ Operation *TileGPUDialect::materializeConstant(OpBuilder &builder,
   return ConstantOp::create(builder, loc, type, cast<TypedAttr>(value));
 }
 
+/// Each access must be known to be one of this buffer, to be swizzled alike.
+static bool staysVisible(Value pointer) {
+  return llvm::all_of(pointer.getUsers(), [](Operation *user) {
+    if (isa<ViewOpInterface, AddressOp, AdvanceOp, AlignOp>(user))
+      return staysVisible(user->getResult(0));
+    return isa<ReadOp, WriteOp, LoadOp, StoreOp, BufferLoadOp, BufferStoreOp,
+               CopyInOp, CopyOutOp, WgmmaOp>(user);
+  });
+}
+
 LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
                                                        NamedAttribute entry) {
-  if (entry.getName() == StagedAttrName) {
-    if (isa<BoolAttr>(entry.getValue()) && isa<KernelOp, ReadOp, WriteOp>(op))
+  StringRef name = entry.getName();
+  Attribute value = entry.getValue();
+  auto expect = [&](bool holds, StringRef what) -> LogicalResult {
+    if (holds)
       return success();
-    return op->emitOpError() << "expected '" << StagedAttrName
-                             << "' to be true or false, on a kernel, a read or "
-                                "a write";
+    return op->emitOpError() << "expected '" << name << "' to be " << what;
+  };
+  auto kernel = dyn_cast<KernelOp>(op);
+  auto integer = dyn_cast<IntegerAttr>(value);
+  int64_t count =
+      integer && integer.getType().isSignlessInteger(64) ? integer.getInt() : 0;
+  if (name == StagedAttrName)
+    return expect(isa<BoolAttr>(value) && isa<KernelOp, ReadOp, WriteOp>(op),
+                  "true or false, on a kernel, a read or a write");
+  if (name == ResidentAttrName)
+    return expect(kernel && count >= 1 && count <= 32,
+                  "from 1 to 32, on a kernel");
+  if (name == MmaAttrName) {
+    auto text = dyn_cast<StringAttr>(value);
+    return expect(isa<DotOp>(op) && text && (text == "wgmma" || text == "fma"),
+                  "\"wgmma\" or \"fma\", on a dot");
   }
-  if (entry.getName() != ResidentAttrName)
-    return op->emitOpError() << "has the unknown attribute " << entry.getName();
-  auto count = dyn_cast<IntegerAttr>(entry.getValue());
-  if (count && count.getType().isSignlessInteger(64) && count.getInt() >= 1 &&
-      count.getInt() <= 32 && isa<KernelOp>(op))
-    return success();
-  return op->emitOpError() << "expected '" << ResidentAttrName
-                           << "' to be from 1 to 32, on a kernel";
+  bool isFalse = value == BoolAttr::get(getContext(), false);
+  if (name == TmaAttrName)
+    return expect(isFalse && isa<LoadOp, StoreOp>(op),
+                  "false, on a load or a store");
+  if (name == PersistentAttrName)
+    return expect(isFalse && kernel, "false, on a kernel");
+  if (name == SwizzledAttrName) {
+    auto declare = dyn_cast<DeclareOp>(op);
+    return expect(
+        declare && declare.getSpace() == Space::Shared &&
+            !declare.getIsDynamic() && SwizzledShape::of(declare) &&
+            declare.getAt().value_or(0) % SwizzledShape::Alignment == 0 &&
+            staysVisible(declare),
+        "on a shared buffer [stages, panels, rows, width] at a multiple of "
+        "1024, with rows in eights of 32, 64 or 128 bytes, that is only read "
+        "and written directly");
+  }
+  if (name == ProducersAttrName)
+    return expect(kernel && kernel.isThreadLevel() && !kernel.getCluster() &&
+                      kernel.getThreads()->size() == 1 && count > 0 &&
+                      count % WarpgroupSize == 0 && countConsumers(kernel) > 0,
+                  "a multiple of 128, on a kernel with more 'threads' than "
+                  "that along one axis, and no cluster");
+  return op->emitOpError() << "has the unknown attribute " << entry.getName();
+}
+
+bool usesWgmma(Operation *op) {
+  auto kind = op->getAttrOfType<StringAttr>(TileGPUDialect::MmaAttrName);
+  return kind && kind == "wgmma";
 }
 
 /// `[lane 8:4, ...]`. `total` is the product of all sizes so far.

@@ -33,6 +33,11 @@ public:
         blocks(int64_t(kernel.getCluster().value_or(1))) {
     for (const LaneGroup &group : groups.getGroups()) {
       wishes.emplace_back(facts, group);
+      for (Value value : group.values)
+        if (auto dot = value.getDefiningOp<DotOp>(); dot && usesWgmma(dot)) {
+          products.push_back(dot);
+          warps = countWgmmaWarps(dot);
+        }
       if (auto stated =
               dyn_cast_if_present<LayoutAttr>(group.getType().getLayout());
           stated && !warps)
@@ -51,11 +56,17 @@ public:
           return failure();
         layout = getLayout(group.getType());
       }
+    if (!llvm::all_of(products,
+                      [&](DotOp op) { return succeeded(anchor(op)); }))
+      return failure();
     kernel.setWarps(warps);
 
     auto numbers = llvm::to_vector(llvm::seq<unsigned>(all.size()));
+    SmallVector<bool> isAnchor(all.size());
+    for (DotOp op : products)
+      isAnchor[groups.getNumber(op)] = true;
     auto getKey = [&](unsigned number) {
-      return std::tuple(-*countLanes(all[number].getType()),
+      return std::tuple(!isAnchor[number], -*countLanes(all[number].getType()),
                         !wishes[number].isNetwork, number);
     };
     llvm::sort(numbers,
@@ -82,6 +93,19 @@ public:
   }
 
 private:
+  /// Tensor cores fix the layout of their sums.
+  LogicalResult anchor(DotOp op) {
+    std::optional<Layout> &layout = layouts[groups.getNumber(op)];
+    StringRef reason = findWgmmaObstacle(op, warps);
+    if (reason.empty()) {
+      Layout needed = getSumLayout(getLanes(op.getType()));
+      if (layout.value_or(needed).withRowMajorRegisters() == needed)
+        return layout = layout.value_or(needed), success();
+      reason = "its result has another layout than theirs";
+    }
+    return op.emitOpError() << "cannot use tensor cores, as " << reason;
+  }
+
   LogicalResult checkStated(const LaneGroup &group) {
     auto stated = dyn_cast<LayoutAttr>(group.getType().getLayout());
     if (stated && stated.getValue().getShape() == getLanes(group.getType()) &&
@@ -175,6 +199,7 @@ private:
   LaneGroups groups;
   SmallVector<std::optional<Layout>, 0> layouts;
   SmallVector<Wishes, 0> wishes;
+  SmallVector<DotOp> products;
   int64_t blocks, warps = 0;
 };
 

@@ -116,10 +116,17 @@ private:
     Summary summary;
     TypeSwitch<Operation *>(op).Case<ReadOp, WriteOp, AtomicOp>(
         [&](auto access) {
-          if (!space || space == getPointer(op).getType().getSpace())
+          Space own = getPointer(op).getType().getSpace();
+          if (own != Space::Register && space.value_or(own) == own)
             summary.head.insert(describe(access));
           summary.tail = summary.head;
         });
+    if (isa<WgmmaOp>(op) && space != Space::Global) {
+      for (Value operand : op->getOperands())
+        if (isa<ViewType>(operand.getType()))
+          summary.head.insert({operand, /*isWrite=*/false});
+      summary.tail = summary.head;
+    }
     if (!isStatement(op))
       return summary;
     for (Region &region : op->getRegions()) {

@@ -9,11 +9,8 @@
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <numeric>
 
 namespace tile::gpu {
 
@@ -34,6 +31,7 @@ LogicalResult Distributor::run() {
   kernel.removeElementsAttr();
   kernel.setThreads(ArrayRef(owners.threads));
   kernel->removeAttr(TileGPUDialect::StagedAttrName);
+  kernel->removeAttr(TileGPUDialect::PersistentAttrName);
   SmallVector<Operation *> ops;
   kernel.walk([&](Operation *op) { ops.push_back(op); });
   forEachTile(kernel, [&](Value value, TileType tile) {
@@ -61,7 +59,12 @@ LogicalResult Distributor::run() {
         .Case([&](PrintOp print) { rewritePrint(print); })
         .Case([&](ReduceOp reduce) { replace(op, rewriteReduce(reduce)); })
         .Case([&](ScanOp scan) { replace(op, getScanned(scan).lanes); })
-        .Case([&](DotOp dot) { replace(op, rewriteDot(dot)); })
+        .Case([&](DotOp dot) {
+          replace(op,
+                  usesWgmma(op) ? multiplyByWgmma(dot) : multiplyByFma(dot));
+        })
+        .Case([&](TensorLoadOp load) { rewriteTensorLoad(load); })
+        .Case([&](TensorStoreOp store) { rewriteTensorStore(store); })
         .Case([&](GatherOp gather) { replace(op, rewriteGather(gather)); })
         .Case([&](ConvertLayoutOp convert) {
           replace(op, rewriteConvert(convert));
@@ -69,6 +72,14 @@ LogicalResult Distributor::run() {
   }
   eraseDeadOps(kernel);
   insertBarriers(kernel, notes);
+  // The turns of these loops now share swizzled buffers.
+  kernel.walk([](Operation *op) {
+    if (isa<WgmmaOp, WaitOp, CopyOutOp>(op))
+      for (auto loop = op->getParentOfType<ForOp>(); loop;
+           loop = loop->getParentOfType<ForOp>())
+        if (loop.isParallel())
+          loop.removeHintAttr();
+  });
   return success();
 }
 
@@ -159,68 +170,6 @@ void Distributor::rewritePrint(PrintOp op) {
   owners.requireFirst(layout->getReplicas(), first.exprs);
   if (!first.exprs.empty())
     builder.restrict(op, builder.test(first));
-}
-
-static bool spansBlocks(const Layout &layout) {
-  return getBlockPart(layout).getShape() != layout.getShape();
-}
-
-/// The operands go to shared memory, in bands of the depth if both would take
-/// more than two thirds of it.
-Value Distributor::rewriteDot(DotOp op) {
-  const Layout &lhs = getLayout(op.getLhs()), &rhs = getLayout(op.getRhs());
-  int64_t bytes =
-      (llvm::product_of(lhs.getShape()) + llvm::product_of(rhs.getShape())) *
-      getElementBytes(op.getLhs().getType());
-  int64_t depth = lhs.getShape().back(), size = depth;
-  if (!spansBlocks(lhs) && !spansBlocks(rhs))
-    for (;
-         size % 2 == 0 && 3 * bytes > 2 * TargetDescription::of(op).sharedBytes;
-         bytes /= 2)
-      size /= 2;
-  Value sum =
-      op.getAcc() ? Value(op.getAcc()) : builder.integer(op.getType(), 0);
-  for (int64_t start = 0; start < depth; start += size)
-    sum = multiplyBand(op, sum, start, size);
-  return sum;
-}
-
-/// Each thread multiplies the rows and columns of its own elements, a few steps
-/// of the depth at a time.
-Value Distributor::multiplyBand(DotOp op, Value init, int64_t first,
-                                int64_t depth) {
-  const Layout &layout = getLayout(op);
-  int64_t last = layout.getRank() - 1, step = std::gcd<int64_t>(depth, 4);
-  auto share = [&](Value operand, int64_t axis) {
-    const Layout &from = getLayout(operand);
-    if (spansBlocks(from))
-      return shareWhole(operand, from);
-    SmallVector<int64_t> shape = from.getShape();
-    // Lanes read different rows of the left operand, so each starts one vector
-    // later in the banks.
-    int64_t vector = 16 / getElementBytes(operand.getType());
-    Skew skew{last - 1, 1,
-              axis == last && shape.back() % (2 * vector) == 0 ? vector : 0};
-    shape[axis] = depth;
-    return sharePart(operand, from, Arrangement(shape, skew),
-                     Band{axis, first, depth});
-  };
-  Scratch lhs = share(op.getLhs(), last), rhs = share(op.getRhs(), last - 1);
-
-  Indexing bounds{toExprs(builder.getContext(), {0, depth, step}), {}};
-  ForOp loop = builder.loop(bounds, init, [&](Value start, ValueRange sum) {
-    auto fetchSteps = [&](const Scratch &scratch, int64_t axis) {
-      SmallVector<int64_t> shape = layout.getLocalShape();
-      Indexing at{owners.getCoordinates(layout), {}};
-      shape[axis] = step;
-      at.exprs[axis] = at.getVariable(start) + builder.axis(axis);
-      return fetch(scratch, shape, at);
-    };
-    Value rows = fetchSteps(lhs, last), columns = fetchSteps(rhs, last - 1);
-    return SmallVector<Value>{
-        DotOp::create(builder, op.getType(), rows, columns, sum[0])};
-  });
-  return loop.getResult(0);
 }
 
 namespace {

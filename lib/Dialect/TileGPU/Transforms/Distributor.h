@@ -30,6 +30,13 @@ private:
     std::optional<Layout> blocks = {};
   };
 
+  /// A whole tile in a stage of a swizzled buffer.
+  struct SharedTile {
+    Buffer buffer;
+    Value stage;
+    bool isTransposed;
+  };
+
   /// The elements from `start` to `start + size` along one axis of a tile.
   struct Band {
     int64_t axis, start, size;
@@ -59,8 +66,24 @@ private:
   void rewriteIndexed(IndexedOpInterface op);
   void rewriteAtomic(AtomicOp op);
   void rewritePrint(PrintOp op);
-  Value rewriteDot(DotOp op);
+
+  // Products.cpp
+  /// Whether tensor cores can read `tile` as operand `side` of a dot.
+  static bool canMultiply(const SharedTile &tile, unsigned side);
+  SharedTile shareOperand(DotOp op, unsigned side);
+  Value multiplyByWgmma(DotOp op);
+  Value multiplyByFma(DotOp op);
   Value multiplyBand(DotOp op, Value init, int64_t first, int64_t depth);
+
+  // Rings.cpp
+  /// At the start of the kernel.
+  Buffer declareSwizzled(const SwizzledShape &shape);
+  /// The offsets of the thread's own lanes.
+  Indexing locate(const SharedTile &tile, const Layout &layout);
+  void fill(const SharedTile &tile, Value local, const Layout &layout);
+  void inFirstThread(function_ref<void()> emit);
+  void rewriteTensorLoad(TensorLoadOp op);
+  void rewriteTensorStore(TensorStoreOp op);
 
   // Scratch.cpp
   Buffer declare(Type element, ArrayRef<int64_t> shape);
@@ -124,6 +147,8 @@ private:
   Layout number;
   DenseMap<Value, const Layout *> layouts;
   DenseMap<Operation *, Scanned> scans;
+  /// The operands of dots that the copy engine has brought.
+  DenseMap<std::pair<Operation *, unsigned>, SharedTile> operands;
   AccessNotes notes;
 };
 

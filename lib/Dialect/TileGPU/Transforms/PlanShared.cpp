@@ -39,7 +39,7 @@ struct Life {
   /// Whether all threads get to `first` together, so that a barrier can go
   /// there.
   bool isUniform = false;
-  uint64_t at = 0;
+  uint64_t at = 0, alignment = 1;
 };
 
 class Planner {
@@ -85,6 +85,11 @@ private:
     Life life{op, llvm::alignTo(bytes, DeclareOp::Alignment), op,
               spans.at(kernel)};
     SmallVector<Operation *> accesses;
+    // Barriers do not order the units that use a swizzled buffer.
+    if (SwizzledShape::of(op)) {
+      life.alignment = SwizzledShape::Alignment;
+      return life;
+    }
     if (failed(findAccesses(op, accesses)))
       return life;
     if (accesses.empty())
@@ -98,8 +103,8 @@ private:
       life.span.end = std::max(life.span.end, span.end);
     }
 
-    life.isUniform =
-        op->getParentOp() == kernel || !barriers[op->getBlock()].empty();
+    life.isUniform = (op->getParentOp() == kernel && !countConsumers(kernel)) ||
+                     !barriers[op->getBlock()].empty();
     for (Operation *inner = op; inner != kernel; inner = inner->getParentOp()) {
       ArrayRef<int64_t> list = barriers[inner->getBlock()];
       if (const auto *next = llvm::lower_bound(list, life.span.begin);
@@ -179,7 +184,7 @@ private:
     life.at = 0;
     for (const Life *other : others)
       if (overlaps(other) && !canShare(other))
-        life.at = other->at + other->bytes;
+        life.at = llvm::alignTo(other->at + other->bytes, life.alignment);
     for (const Life *other : others)
       if (overlaps(other))
         for (auto missing = findMissingBarriers(*other, life);

@@ -31,6 +31,16 @@ def Tile_Composite : NativeOpTrait<"Composite"> {
   let cppNamespace = "::tile";
 }
 
+// An op whose result has zeros in its padding.
+def Tile_PadsWithZeros : NativeOpTrait<"PadsWithZeros"> {
+  let cppNamespace = "::tile";
+}
+
+// An op that takes and gives a tile or, just as well, the list of its lanes.
+def Tile_TakesLaneLists : NativeOpTrait<"TakesLaneLists"> {
+  let cppNamespace = "::tile";
+}
+
 defvar Tile_Named = DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>;
 
 #endif // TILE_OPBASE_TD

@@ -26,6 +26,11 @@ TypedAttr getIdentity(Opcode opcode, Type element);
 /// Marks an op that `--tile-expand-collectives` replaces.
 template <typename Op>
 struct Composite : OpTrait::TraitBase<Op, Composite> {};
+/// Traits by which the neutral passes know a target's ops; see OpBase.td.
+template <typename Op>
+struct PadsWithZeros : OpTrait::TraitBase<Op, PadsWithZeros> {};
+template <typename Op>
+struct TakesLaneLists : OpTrait::TraitBase<Op, TakesLaneLists> {};
 } // namespace tile
 
 #include "tile/Dialect/Tile/IR/Dialect.h.inc"

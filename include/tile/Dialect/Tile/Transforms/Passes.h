@@ -22,6 +22,9 @@ LogicalResult inlineCalls(KernelOp kernel, ModuleOp module);
 /// `tile.for`. Exits may remain.
 void expandToLoops(SignatureOpInterface function);
 
+/// Makes each `add` that is the only use of a `dot` a part of that one's sum.
+void joinSums(KernelOp kernel);
+
 /// Has the first threads of a launch give each global buffer its `init`.
 void fillGlobals(KernelOp kernel);
 

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "tile/Dialect/Tile/IR/Ops.h"
+#include "tile/Dialect/TileGPU/IR/Swizzled.h"
 #include "tile/Support/Layout.h"
+#include "tile/Support/MatrixUnit.h"
 
 #include "tile/Dialect/TileGPU/IR/Dialect.h.inc"
 #define GET_ATTRDEF_CLASSES
@@ -12,6 +14,15 @@
 #include "tile/Dialect/TileGPU/IR/Ops.h.inc"
 
 namespace tile::gpu {
+constexpr int64_t WarpgroupSize = 128;
+/// Of what the copy engine reads or writes.
+constexpr int64_t MaxTensorRank = 5;
+
+/// The threads that are no producers; 0 if the kernel has no roles.
+int64_t countConsumers(KernelOp kernel);
+/// Whether `op` is a dot that is marked for tensor cores.
+bool usesWgmma(Operation *op);
+
 /// Fails, with an error, if the kernel's `cluster` is more than its target has.
 LogicalResult verifyClusterFits(KernelOp kernel);
 } // namespace tile::gpu

@@ -5,15 +5,22 @@ include "tile/Dialect/Tile/IR/OpBase.td"
 def TileGPU_Dialect : Dialect {
   let name = "tile_gpu";
   let cppNamespace = "::tile::gpu";
-  let summary = "Layouts, barriers, shuffles and exchanges in a cluster";
+  let summary = "Layouts, barriers, shuffles, clusters, tensor cores and the copy engine";
   let description = [{
-    Two attributes record decisions of `--tile-assign-layouts`, or state them:
+    These attributes record decisions of the passes, or state them:
 
     - `tile_gpu.staged = true` on a `tile.read` or `tile.write` sends it through
       shared memory, where a flat copy with wide accesses meets it. `false`
       forbids that. On a kernel, it stands for each access that can be staged.
     - `tile_gpu.resident = 2` on a kernel limits its registers, so that this many
       of its thread blocks fit on one core.
+    - `tile_gpu.mma` on a `tile.dot` is "wgmma" for tensor cores, or "fma".
+    - `tile_gpu.tma = false` on a `tile.load` or `tile.store` keeps it from the copy
+      engine, and `tile_gpu.persistent = false` on a kernel keeps its grid.
+    - `tile_gpu.swizzled` on a shared `tile.declare` gives it the form that
+      tensor cores and the copy engine need; see Swizzled.h.
+    - `tile_gpu.producers = 128` on a thread-level kernel says that so many of its
+      last threads take no part in barriers.
   }];
   let dependentDialects = ["::tile::TileDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -22,7 +29,12 @@ def TileGPU_Dialect : Dialect {
   let extraClassDeclaration = [{
     static constexpr int64_t WarpSize = 32;
     static constexpr ::llvm::StringLiteral StagedAttrName = "tile_gpu.staged",
-                                           ResidentAttrName = "tile_gpu.resident";
+                                           ResidentAttrName = "tile_gpu.resident",
+                                           MmaAttrName = "tile_gpu.mma",
+                                           TmaAttrName = "tile_gpu.tma",
+                                           PersistentAttrName = "tile_gpu.persistent",
+                                           SwizzledAttrName = "tile_gpu.swizzled",
+                                           ProducersAttrName = "tile_gpu.producers";
   }];
 }
 
@@ -65,7 +77,7 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
     What any thread did to memory before the barrier happens before what any
     does after it. All threads must reach the same barrier.
 
-    With `cluster`, these are the threads of all programs in the cluster.
+    Producers take no part. With `cluster`, these are the threads of all programs in the cluster.
   }];
   let arguments = (ins UnitAttr:$cluster);
   let assemblyFormat = "(`cluster` $cluster^)? attr-dict";
@@ -105,3 +117,5 @@ def TileGPU_ShuffleOp : TileGPU_Op<"shuffle", [AllTypesMatch<["input", "result"]
   let results = (outs Tile_Data:$result);
   let assemblyFormat = Tile_Use<"input">.s # "`xor` $distance attr-dict";
 }
+
+include "tile/Dialect/TileGPU/IR/HopperOps.td"

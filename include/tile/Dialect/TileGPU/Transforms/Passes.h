@@ -16,6 +16,18 @@ LogicalResult assignLayouts(KernelOp kernel);
 /// The layout of a tile that has one.
 const Layout &getLayout(Type tile);
 
+/// The rows of a wgmma's result that one warp holds.
+constexpr int64_t WarpRows = 16;
+/// That of the sums of a wgmma, and of an lhs in registers.
+Layout getSumLayout(ArrayRef<int64_t> shape);
+int64_t countWgmmaWarps(DotOp op);
+/// Why so many warps cannot do `op` on tensor cores; empty if they can.
+StringRef findWgmmaObstacle(DotOp op, int64_t warps);
+/// Whether an lhs of this type can stay in registers.
+bool canMultiplyRegisters(Value tile);
+/// Of a whole tile, padding included.
+int64_t countBytes(Value tile);
+
 /// What distribution knows of its accesses, and their offsets do not tell.
 struct AccessNotes {
   /// Several threads may get the same element from each of these.

@@ -6,6 +6,36 @@ class TileGPU_Pass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let dependentDialects = ["::tile::gpu::TileGPUDialect"];
 }
 
+def SelectMmaPass : TileGPU_Pass<"tile-select-mma"> {
+  let summary = "Decide which dots run on tensor cores";
+  let description = [{
+    Marks each dot that `wgmma` can do with `tile_gpu.mma`, and states the `warps`
+    that it takes. A remark gives the reason for each other one. The sum of a dot
+    of 8-bit floats is added to its accumulator apart, in f32. Only the order and
+    the rounding of dots change.
+  }];
+}
+
+def SelectTmaPass : TileGPU_Pass<"tile-select-tma"> {
+  let summary = "Give the copy engine the operands and results of tensor cores";
+  let description = [{
+    Turns such a load or store into `tile_gpu.tensor_load` or `tensor_store` if it
+    is a box of an argument that nothing else in the kernel meets. What the engine
+    needs of addresses, sizes and strides joins the guard. Loads in loops get as
+    many stages as fit. Results do not change.
+  }];
+}
+
+def PersistPass : TileGPU_Pass<"tile-persist"> {
+  let summary = "Have one thread block on each core take the programs in turn";
+  let description = [{
+    In a kernel with a `tile_gpu.tensor_load`, the body becomes a loop over
+    programs, so that the copies of one overlap the end of the one before. The
+    programs of a lone dot come in an order that reuses the cache. Results do not
+    change.
+  }];
+}
+
 def AssignLayoutsPass : TileGPU_Pass<"tile-assign-layouts"> {
   let summary = "Decide the number of warps, and who holds each element";
   let description = [{
@@ -27,6 +57,16 @@ def DistributePass : TileGPU_Pass<"tile-distribute"> {
     accesses through shared memory. With a `cluster`, each program becomes that
     many. Barriers keep a program's accesses in source order. Only the order of
     reductions, scans and dots changes.
+  }];
+}
+
+def SpecializeWarpsPass : TileGPU_Pass<"tile-specialize-warps"> {
+  let summary = "Pipeline the copies, by moving them to a producer";
+  let description = [{
+    Adds a warpgroup, one thread of which runs each branch in which thread 0 only
+    waits and starts a `tile_gpu.copy_in`, with the loops and numbers that those
+    need. Such a branch must rely on its waits alone, and not on barriers, to find
+    its stage free. Results do not change.
   }];
 }
 

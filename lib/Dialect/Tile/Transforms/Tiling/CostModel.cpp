@@ -2,11 +2,13 @@
 
 #include "CostModel.h"
 
+#include "DotBlocks.h"
 #include "LongScans.h"
 #include "SizeClasses.h"
 #include "Strides.h"
 
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Support/MatrixUnit.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -83,7 +85,8 @@ public:
                                : decideLanes(facts, extents[axis], capacity);
       }
     } else if (demand.has<DotOp>()) {
-      chooseSquare();
+      if (!chooseForMatrixUnit())
+        chooseSquare();
     } else {
       takeRuns(capacity);
     }
@@ -310,6 +313,29 @@ private:
          length > target.runBytes &&
          hasBlocks(target.wantedPrograms / mostCluster) == false;)
       giveAll(length /= 2);
+  }
+
+  bool chooseForMatrixUnit() {
+    auto dots = llvm::filter_to_vector(demand.getNeeds(), [](const Need &need) {
+      return isa<DotOp>(need.op);
+    });
+    auto op = cast<DotOp>(dots.front().op);
+    auto at =
+        llvm::map_to_vector(ArrayRef(dots.front().map.at).take_back(2),
+                            [&](Expr one) { return demand.getFreeAxis(one); });
+    if (dots.size() > 1 || !dots.front().map.shape.empty() ||
+        !suitsMatrixUnit(op) || llvm::is_contained(at, -1) ||
+        facts.decide(op.getLhs().getType().getShape().back() * 8 -
+                     chooseDotDepth(op) - 1) == false)
+      return false;
+    auto apply = [&](DotBlock block) {
+      for (auto [axis, size] :
+           llvm::zip_equal(at, std::array{block.rows, block.columns}))
+        lanes[axis] = double(plan.blocks[axis] = size);
+      return product(kernel.getContext(), countBlocks(demand, plan));
+    };
+    apply(chooseDotBlock(facts, op, {INT64_MAX, INT64_MAX}, apply));
+    return true;
   }
 
   void chooseSquare() {

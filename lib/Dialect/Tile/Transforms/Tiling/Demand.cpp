@@ -47,12 +47,16 @@ Demand Demand::of(Facts &facts, Operation *root,
   return demand;
 }
 
-int64_t Demand::getScannedAxis(const Need &need) const {
-  if (auto scan = dyn_cast<ScanOp>(need.op))
-    for (int axis : need.axes.set_bits())
-      if (need.map.at[scan.getAxis()] == getPlaceholder(axis))
-        return axis;
+int64_t Demand::getFreeAxis(Expr coordinate) const {
+  for (size_t axis : llvm::seq(extents.size()))
+    if (coordinate == getPlaceholder(axis))
+      return int64_t(axis);
   return -1;
+}
+
+int64_t Demand::getScannedAxis(const Need &need) const {
+  auto scan = dyn_cast<ScanOp>(need.op);
+  return scan ? getFreeAxis(need.map.at[scan.getAxis()]) : -1;
 }
 
 SmallVector<ScanOp> Demand::getScans() const {

@@ -56,6 +56,8 @@ public:
                         [](const Need &need) { return isa<Ops...>(need.op); });
   }
 
+  /// The free axis that a coordinate of a need is, or -1.
+  int64_t getFreeAxis(Expr coordinate) const;
   /// The free axis along which `need` scans, or -1.
   int64_t getScannedAxis(const Need &need) const;
   /// The scans along free axes; and the last one's axis, or -1, and whether it

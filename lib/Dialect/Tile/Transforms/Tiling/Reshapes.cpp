@@ -108,16 +108,20 @@ void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove) {
   facts.getKernel().walk([&](GatherOp op) { gathers.push_back(op); });
   for (GatherOp op : gathers) {
     // Lanes of two collectives are no cheaper to gather than those of one.
-    int gathered = 0, loaded = 0;
+    int gathered = 0, loaded = 0, leaves = 0;
     forEachLaneSource(op.getInput(), true, [&](Operation *source) {
       loaded += isLaneWise(source);
+      leaves +=
+          llvm::none_of(source->getOperandTypes(), llvm::IsaPred<TileType>);
       gathered += !isa<BroadcastOp>(source) &&
                   !(isLaneWise(source) && !isStore(source)) &&
                   getShape(source->getResult(0).getType()) ==
                       op.getInput().getType().getShape();
     });
-    if (!op->use_empty() && loaded && !gathered && shouldMove(op.getInput()) &&
-        canLoadAt(facts, op))
+    // A chain of gathers would double them at each step.
+    constexpr int MostLeaves = 32;
+    if (!op->use_empty() && loaded && !gathered && leaves <= MostLeaves &&
+        shouldMove(op.getInput()) && canLoadAt(facts, op))
       moveGather(facts, op);
   }
   eraseDeadOps(facts.getKernel());

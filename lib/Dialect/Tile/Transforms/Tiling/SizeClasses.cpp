@@ -6,6 +6,7 @@
 #include "tile/Analysis/Memory.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/MatrixUnit.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -152,7 +153,7 @@ bool needsTiling(Operation *op, TileType tile) {
   return !kernel.isThreadLevel() &&
          (lanes == 0 || lanes > getHardLimit(target) * getCluster(kernel) ||
           (lanes > target.maxTileElements * getCluster(kernel) &&
-           kernel.getOps<AddressOp>().empty()));
+           kernel.getOps<AddressOp>().empty() && !hasDot(kernel)));
 }
 
 std::optional<int64_t> SizeClasses::classify(Expr extent) {
@@ -220,9 +221,17 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
     for (Operation *user : value.getUsers())
       if (auto reduce = dyn_cast<ReduceOp>(user))
         isWhole |= reduce.getSchedule() == Schedule::Persistent;
+    isWhole |= isa_and_present<DotOp>(op) && fitsMatrixUnit(cast<DotOp>(op));
     if (isWhole && countLanes(tile) <= double(limit))
       capacity = std::max(capacity, int64_t(countLanes(tile)));
   });
+}
+
+bool SizeClasses::fitsMatrixUnit(DotOp op) const {
+  std::optional<int64_t> rows = getLanes(op.getType().getShape().end()[-2]);
+  return target.hasMatrixUnit && rows && *rows % MatrixUnit::Rows == 0 &&
+         MatrixUnit::getSumType(op.getLhs().getType().getElementType()) &&
+         countLanes(op.getType()) <= double(MatrixUnit::MaxSums);
 }
 
 /// The sums of 2048 long rows would fit, but to keep them whole would leave

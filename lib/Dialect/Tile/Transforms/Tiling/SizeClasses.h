@@ -34,6 +34,8 @@ public:
   std::optional<int64_t> getLanes(Expr extent) const;
   /// Whether `type` is a tile that must be looped over.
   bool isLarge(Type type) const;
+  /// Whether the sums of `op` fit in the registers beside a MatrixUnit.
+  bool fitsMatrixUnit(DotOp op) const;
 
   bool isStreamed(Expr extent) const { return streamed.contains(extent); }
   int64_t getPreferredElements() const { return preferred; }

@@ -2,6 +2,7 @@
 
 #include "Slicer.h"
 
+#include "DotBlocks.h"
 #include "Reindexer.h"
 
 #include "tile/Analysis/ViewAccess.h"
@@ -61,7 +62,6 @@ SmallVector<int64_t> Slicer::chooseSizes(ArrayRef<Expr> shape,
   if (!classes.isLarge(
           getDataType(Float32Type::get(shape[0].getContext()), shape)))
     return sizes;
-  int64_t budget = classes.getPreferredElements();
   auto getLanes = [&](size_t axis) {
     return sizes[axis] ? sizes[axis]
                        : classes.getLanes(shape[axis]).value_or(INT64_MAX);
@@ -294,6 +294,10 @@ Value Slicer::sliceDot(DotOp op, const Window &window) {
   int64_t depthAxis = isRhsLarger ? last - 1 : last;
   Window larger = window;
   larger.axes[depthAxis] = {};
+
+  llvm::SaveAndRestore own(budget);
+  if (classes.fitsMatrixUnit(op))
+    budget = chooseDotDepth(op) * *getLanes(isRhsLarger ? last : last - 1);
 
   Type type = getSliceType(op.getType(), window);
   Value init =

@@ -39,7 +39,7 @@ class Slicer {
 public:
   /// Builds before `op`.
   Slicer(Operation *op, const SizeClasses &classes)
-      : builder(op), classes(classes) {}
+      : builder(op), classes(classes), budget(classes.getPreferredElements()) {}
 
   /// Emits one nest of loops for these stores or other effects, which have the
   /// same shape.
@@ -88,6 +88,8 @@ private:
 
   TileBuilder builder;
   const SizeClasses &classes;
+  /// The lanes of a sub-block.
+  int64_t budget;
   std::vector<Frame> frames{1};
   SmallVector<Copy> copies;
   int64_t nesting = 0, numSlices = 0;

@@ -1,0 +1,46 @@
+"""The matrix suite in Python. No kernel states a block size or any other hint."""
+
+# mypy: disable-error-code="valid-type"
+
+import math
+from typing import Any
+
+from plain_kernels import tilec, tl
+
+QUERIES, KEYS = tilec.block_size(16, 256), tilec.block_size(16, 256)
+
+
+@tilec.kernel
+def matmul(a: Any, b: Any, c: Any) -> None:
+    c = tl.dot(a, b)
+
+
+def _count_programs(q: Any, *others: Any) -> Any:
+    return q.shape[0] * q.shape[1] * tl.cdiv(q.shape[2], QUERIES)
+
+
+@tilec.kernel(grid=_count_programs)
+def attention(q: Any, k: Any, v: Any, out: Any, is_causal: tl.constexpr) -> None:
+    """Each program takes a block of queries through the keys, with a running softmax."""
+    blocks = tl.cdiv(q.shape[2], QUERIES)
+    n, head = tl.program_id() // blocks // q.shape[1], tl.program_id() // blocks % q.shape[1]
+    # With a causal mask the last queries have the most work, so they start first.
+    first = (blocks - 1 - tl.program_id() % blocks) * QUERIES
+    queries = q[n, head, first : first + QUERIES]
+    scale = math.log2(math.e) * tl.rsqrt(tl.cast(q.shape[3], tl.float32))
+    top = tl.full([QUERIES], -math.inf, tl.float32)
+    total = tl.zeros([QUERIES], tl.float32)
+    sums = tl.zeros(queries.shape, tl.float32)
+    for start in range(0, min(first + QUERIES, k.shape[2]) if is_causal else k.shape[2], KEYS):
+        keys = start + tl.arange(0, KEYS)[None, :]
+        is_seen = keys < k.shape[2]
+        if is_causal:
+            is_seen &= keys <= first + tl.arange(0, QUERIES)[:, None]
+        scores = tl.where(is_seen, tl.dot(queries, k[n, head, start : start + KEYS].T), -math.inf)
+        next_top = tl.maximum(top, tl.max(scores, 1) * scale)
+        weights = tl.libdevice.fast_exp2f(tl.fma(scores, scale, -next_top[:, None]))
+        decay = tl.libdevice.fast_exp2f(top - next_top)
+        total = total * decay + tl.sum(weights, 1)
+        sums = tl.dot(weights.to(v.dtype), v[n, head, start : start + KEYS], sums * decay[:, None])
+        top = next_top
+    out[n, head, first : first + QUERIES] = sums * (1 / total)[:, None]

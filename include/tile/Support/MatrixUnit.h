@@ -1,0 +1,28 @@
+// What a tensor core that is fed by warpgroups can multiply.
+
+#pragma once
+
+#include "tile/Support/MLIR.h"
+
+namespace tile {
+
+struct MatrixUnit {
+  /// Of the product of one group of threads.
+  static constexpr int64_t Rows = 64, MaxColumns = 256, ColumnStep = 16;
+  /// The depth of one instruction, and the depth that keeps the unit busiest.
+  static constexpr int64_t StepBytes = 32, PreferredDepthBytes = 128;
+  /// The sums that the registers of one program have room for.
+  static constexpr int64_t MaxSums = 32768;
+
+  /// What products of `element` add up in; null if it takes no such elements.
+  static Type getSumType(Type element);
+  /// Whether sums of `element` lose bits in the unit, so that it may add up
+  /// only short runs.
+  static bool isImprecise(Type element);
+  static bool takes(int64_t elementBytes, int64_t columns, int64_t depth) {
+    return columns > 0 && columns % ColumnStep == 0 && columns <= MaxColumns &&
+           depth > 0 && depth * elementBytes % StepBytes == 0;
+  }
+};
+
+} // namespace tile

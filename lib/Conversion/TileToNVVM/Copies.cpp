@@ -1,0 +1,207 @@
+// Mbarriers, the copy engine and the roles of warps.
+
+#include "NVVMLowering.h"
+
+#include "tile/Analysis/Memory.h"
+#include "tile/Analysis/ViewAccess.h"
+#include "tile/Target/LaunchPlan.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tile {
+
+using Kind = runtime::MachineParameter::Kind;
+
+uint64_t NVVMLowering::planMbarriers() {
+  int64_t bytes = 0;
+  for (auto op : kernel.getOps<gpu::MbarriersOp>())
+    mbarriers.offsets[op] =
+        std::exchange(bytes, bytes + op.getCount() * MbarrierBytes);
+  return llvm::alignTo(bytes, DeclareOp::Alignment);
+}
+
+void NVVMLowering::prepareMbarriers() {
+  if (mbarriers.offsets.empty())
+    return;
+  Value thread = emitBuiltin({Builtin::Thread});
+  emitGuarded(b.compare(LLVM::ICmpPredicate::eq, thread, 0), {}, [&] {
+    std::string text;
+    for (auto op : kernel.getOps<gpu::MbarriersOp>())
+      for (int64_t number : llvm::seq(op.getCount()))
+        text +=
+            llvm::formatv("mbarrier.init.shared::cta.b64 [$0+{0}], {1};\n\t",
+                          mbarriers.offsets.at(op) + number * MbarrierBytes,
+                          op.getArrivals());
+    emitInstruction(text + "fence.mbarrier_init.release.cluster;", {},
+                    toSharedAddress(b.offset(
+                        b.make<LLVM::AddressOfOp>(sharedArray), mbarriers.at)));
+    return Values();
+  });
+  NVVM::Barrier0Op::create(b);
+}
+
+Value NVVMLowering::locateEntry(Value array, Value index, int64_t bytes) {
+  Value distance = b.make<LLVM::MulOp>(
+      b.resize(lookup(index), b.getI32Type(), /*isSigned=*/true),
+      b.i32(int32_t(bytes)));
+  return b.make<LLVM::AddOp>(toSharedAddress(lookup(array)), distance);
+}
+
+static bool feedsEngines(Operation *op) {
+  return isa<WriteOp>(op) && gpu::SwizzledShape::of(getRoot(op->getOperand(1)));
+}
+
+void NVVMLowering::fenceAfter(Operation *op) {
+  if (!feedsEngines(op))
+    return;
+  Operation *next = op->getNextNode();
+  while (next->getNextNode() && (isPure(next) || isa<ReadOp>(next)))
+    next = next->getNextNode();
+  if (!feedsEngines(next))
+    emitInstruction("fence.proxy.async.shared::cta;", {}, {});
+}
+
+/// The axes of an argument in the order of its tensor map.
+template <typename Op>
+static SmallVector<int64_t> orderAxes(Op op) {
+  SmallVector<int64_t> order(llvm::reverse(op.getAxes()));
+  for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(op.getStart().size())))
+    if (!llvm::is_contained(order, axis))
+      order.push_back(axis);
+  return order;
+}
+
+/// One instruction for each panel, between `before` and `after`. In `format`,
+/// {0} is the rank, {1} the panel's address and {2} its place in the argument.
+template <typename Op>
+void NVVMLowering::emitCopy(Op op, StringRef before, const char *format,
+                            StringRef after, ValueRange more) {
+  gpu::SwizzledShape shape = *gpu::SwizzledShape::of(op.getBuffer());
+  SmallVector<int64_t> order = orderAxes(op);
+  Value view = op.getView();
+  auto inOrder = [&](ArrayRef<Expr> exprs) {
+    return toArrayAttr(
+        op.getContext(),
+        llvm::map_to_vector(order, [&](int64_t axis) { return exprs[axis]; }));
+  };
+  runtime::MachineParameter memory{Kind::Pointer};
+  if (auto argument = dyn_cast<BlockArgument>(view)) {
+    memory.index = argument.getArgNumber();
+  } else {
+    SmallVector<DeclareOp> all = getWorkspaces(kernel);
+    memory = {Kind::Workspace,
+              unsigned(llvm::find(all, view.getDefiningOp<DeclareOp>()) -
+                       all.begin())};
+  }
+  TensorMapNeed map{memory,
+                    shape.getElementBytes(),
+                    shape.width,
+                    shape.rows,
+                    std::is_same_v<Op, gpu::CopyOutOp>,
+                    inOrder(getShape(view.getType())),
+                    inOrder(getStrides(view))};
+  unsigned number =
+      llvm::find(needs.tensorMaps, map) - needs.tensorMaps.begin();
+  if (number == needs.tensorMaps.size())
+    needs.tensorMaps.push_back(map);
+
+  SmallVector<Value> inputs(more);
+  auto add = [&](Value input) {
+    inputs.push_back(input);
+    return "$" + std::to_string(inputs.size() - 1);
+  };
+  auto getIndex = [&](int64_t axis) {
+    return b.resize(lookup(op.getStart()[axis]), b.getI32Type(), true);
+  };
+  std::string stage = add(locateEntry(op.getBuffer(), op.getStage(),
+                                      shape.getStageBytes())),
+              address = add(getParameter(Kind::TensorMap, number)), rest,
+              text = before.str();
+  for (int64_t axis : llvm::drop_begin(order))
+    rest += ", " + add(getIndex(axis));
+  for (int64_t panel : llvm::seq(shape.panels)) {
+    std::string column = add(b.make<LLVM::AddOp>(
+        getIndex(order.front()), b.i32(int32_t(panel * shape.width))));
+    text += llvm::formatv(
+        format, order.size(),
+        llvm::formatv("[{0}+{1}]", stage, panel * shape.getPanelBytes()).str(),
+        "[" + address + ", {" + column + rest + "}]");
+  }
+  emitInstruction(text + after, {}, inputs);
+}
+
+/// Without this, each thread keeps the registers that all start with.
+void NVVMLowering::emitRole(gpu::RoleOp op) {
+  constexpr int64_t CoreRegisters = 1 << 16, Most = 232, OfProducers = 40;
+  int64_t threads = kernel.getThreads()->front(),
+          consumers = gpu::countConsumers(kernel), resident = 1;
+  if (auto stated = kernel->getAttrOfType<IntegerAttr>(
+          gpu::TileGPUDialect::ResidentAttrName))
+    resident = stated.getInt();
+  auto roundDown = [](int64_t registers) { return registers / 8 * 8; };
+  int64_t start = roundDown(CoreRegisters / resident / threads),
+          own = roundDown(
+              (start * threads - OfProducers * (threads - consumers)) /
+              consumers);
+  if (start >= Most || start <= OfProducers)
+    return;
+  emitInstruction(op.getProducer() ? "setmaxnreg.dec.sync.aligned.u32 " +
+                                         Twine(OfProducers) + ";"
+                                   : "setmaxnreg.inc.sync.aligned.u32 " +
+                                         Twine(std::min(own, Most)) + ";",
+                  {}, {});
+}
+
+LogicalResult NVVMLowering::lowerForHopper(Operation *op) {
+  if (!TargetDescription::of(op).hasMatrixUnit)
+    return emitUnsupported(op) << "it needs sm_90a";
+  auto locate = [&](auto user) {
+    return locateEntry(user.getMbarriers(), user.getIndex(), MbarrierBytes);
+  };
+  TypeSwitch<Operation *>(op)
+      .Case([&](gpu::MbarriersOp array) {
+        (void)define(array.getResult(),
+                     b.offset(b.make<LLVM::AddressOfOp>(sharedArray),
+                              mbarriers.at + mbarriers.offsets.at(op)));
+      })
+      .Case([&](gpu::ArriveOp arrive) {
+        emitInstruction("{\n\t.reg .pred first;\n\t"
+                        "bar.warp.sync -1;\n\telect.sync _|first, -1;\n\t"
+                        "@first mbarrier.arrive.shared::cta.b64 _, [$0];\n\t}",
+                        {}, locate(arrive));
+      })
+      .Case([&](gpu::WaitOp wait) {
+        emitMbarrierWait(locate(wait),
+                         b.resize(lookup(wait.getParity()), b.getI32Type()),
+                         "cta");
+      })
+      .Case([&](gpu::CopyInOp copy) {
+        emitCopy(copy,
+                 llvm::formatv(
+                     "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {0};",
+                     gpu::SwizzledShape::of(copy.getBuffer())->getStageBytes())
+                     .str(),
+                 "\n\tcp.async.bulk.tensor.{0}d.shared::cluster.global.mbarrier"
+                 "::complete_tx::bytes {1}, {2}, [$0];",
+                 "", locate(copy));
+      })
+      .Case([&](gpu::CopyOutOp copy) {
+        emitCopy(copy, "",
+                 "cp.async.bulk.tensor.{0}d.global.shared::cta.bulk_group {2}, "
+                 "{1};\n\t",
+                 "cp.async.bulk.commit_group;", {});
+      })
+      .Case([&](gpu::CopyWaitOp wait) {
+        emitInstruction("cp.async.bulk.wait_group.read " +
+                            Twine(wait.getPending()) + ";",
+                        {}, {});
+      })
+      .Case([&](gpu::RoleOp role) { emitRole(role); })
+      .Case([&](gpu::WgmmaOp product) { emitWgmma(product); })
+      .Case([&](gpu::WgmmaWaitOp wait) { emitWgmmaWait(wait); });
+  return success();
+}
+
+} // namespace tile

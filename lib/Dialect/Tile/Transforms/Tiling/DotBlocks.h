@@ -1,0 +1,25 @@
+// The sizes of the blocks that a MatrixUnit multiplies.
+
+#pragma once
+
+#include "tile/Analysis/Facts.h"
+
+namespace tile {
+
+struct DotBlock {
+  int64_t rows, columns;
+};
+
+/// Whether the target has a MatrixUnit that takes the operands of `op`, and
+/// the kernel states no sizes that would rule it out.
+bool suitsMatrixUnit(DotOp op);
+
+/// The depth of each turn of a loop over such a dot.
+int64_t chooseDotDepth(DotOp op);
+
+/// The block, within `most`, with which the machine should finish first.
+/// `countBlocks` gives the programs that a block would make.
+DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
+                        function_ref<Expr(DotBlock)> countBlocks);
+
+} // namespace tile

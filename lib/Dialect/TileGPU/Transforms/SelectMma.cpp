@@ -1,0 +1,107 @@
+// --tile-select-mma
+
+#include "tile/Dialect/Tile/IR/Builder.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Support/TargetDescription.h"
+
+#include "mlir/IR/Remarks.h"
+
+namespace tile::gpu {
+
+#define GEN_PASS_DEF_SELECTMMAPASS
+#include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
+
+int64_t countWgmmaWarps(DotOp op) {
+  return getLanes(op.getType()).end()[-2] / WarpRows;
+}
+
+StringRef findWgmmaObstacle(DotOp op, int64_t warps) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  Type element = op.getLhs().getType().getElementType();
+  if (!TargetDescription::of(op).hasMatrixUnit)
+    return "the target has none that Tile uses";
+  if (MatrixUnit::getSumType(element) != op.getType().getElementType())
+    return "they do not take its types";
+  if (kernel.isThreadLevel() || kernel.getCluster().value_or(1) > 1)
+    return "the kernel states its threads or a cluster";
+  SmallVector<int64_t> shape = getLanes(op.getType());
+  int64_t columns = shape.pop_back_val(), rows = shape.pop_back_val();
+  if (llvm::product_of(shape) != 1)
+    return "its block has a batch";
+  if (!llvm::is_contained({1, 2, 4}, rows / MatrixUnit::Rows) ||
+      rows != warps * WarpRows)
+    return "they need 64, 128 or 256 rows, and a warp for each 16";
+  if (rows * columns > MatrixUnit::MaxSums ||
+      !MatrixUnit::takes(NumberFormat::of(element).getBytes(), columns,
+                         getLanes(op.getLhs().getType()).back()))
+    return "they need a multiple of 16 columns up to 256, at most 32768 sums, "
+           "and a depth that is a multiple of 32 bytes";
+  return "";
+}
+
+int64_t countBytes(Value tile) {
+  return *countLanes(tile.getType()) *
+         NumberFormat::of(getElementType(tile.getType())).getBytes();
+}
+
+/// Leaves the tensor cores only the sum of one dot, and adds that up in f32.
+static void keepSumApart(DotOp op) {
+  Value start = op.getAcc();
+  if (!start)
+    return;
+  op.getAccMutable().clear();
+  TileBuilder builder(op);
+  builder.setInsertionPointAfter(op);
+  Operation *sum = AddOp::create(builder, op.getType(), start, op);
+  op.getResult().replaceAllUsesExcept(sum->getResult(0), sum);
+}
+
+namespace {
+struct SelectMmaPass : KernelPass<impl::SelectMmaPassBase<SelectMmaPass>> {
+  std::optional<Stage> getNeededStage() const override {
+    return Stage::Ordered;
+  }
+
+  LogicalResult runOnKernel(KernelOp kernel) override {
+    const TargetDescription &target = TargetDescription::of(kernel);
+    if (kernel.isThreadLevel() || !target.hasThreads())
+      return success();
+    SmallVector<DotOp> dots;
+    bool hasLayouts = false;
+    kernel.walk([&](Operation *op) {
+      if (isa<DotOp>(op) && !op->hasAttr(TileGPUDialect::MmaAttrName))
+        dots.push_back(cast<DotOp>(op));
+      for (Type type : op->getResultTypes())
+        hasLayouts |= isa<TileType>(type) && cast<TileType>(type).getLayout();
+    });
+    // Each operand keeps a buffer of its own.
+    int64_t room = target.sharedBytes * 2 / 3;
+    for (DotOp op : dots) {
+      int64_t warps = int64_t(kernel.getWarps().value_or(countWgmmaWarps(op))),
+              bytes = countBytes(op.getLhs()) + countBytes(op.getRhs());
+      StringRef reason = findWgmmaObstacle(op, warps);
+      if (reason.empty() && (hasLayouts || bytes > room))
+        reason =
+            hasLayouts ? "the kernel states layouts" : "shared memory is short";
+      auto options =
+          remark::RemarkOpts::name("mma").category("tile-select-mma");
+      if (!reason.empty()) {
+        remark::missed(op.getLoc(), options) << remark::reason(
+            "the dot does without tensor cores, as {0}", reason);
+        continue;
+      }
+      remark::passed(op.getLoc(), options)
+          << remark::reason("the dot is a wgmma of {0} warps", warps);
+      room -= bytes;
+      kernel.setWarps(warps);
+      op->setAttr(TileGPUDialect::MmaAttrName,
+                  StringAttr::get(&getContext(), "wgmma"));
+      if (MatrixUnit::isImprecise(op.getLhs().getType().getElementType()))
+        keepSumApart(op);
+    }
+    return success();
+  }
+};
+} // namespace
+
+} // namespace tile::gpu

@@ -1,0 +1,275 @@
+// The copy engine, and the mbarriers that it signals.
+
+#include "Decoder.h"
+
+#include "tile/Analysis/ViewAccess.h"
+#include "tile/Dialect/TileGPU/IR/Ops.h"
+#include "tile/Runtime/Tensor.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tile::interpreter {
+
+namespace {
+struct Integer {
+  Integer(Decoder &decoder, Value value)
+      : slot(decoder.use(value)), format(getFormat(value)) {}
+  int64_t get(const Thread &thread) const {
+    return int64_t(toInteger(thread.get(slot), format));
+  }
+
+  Slot slot;
+  NumberFormat format;
+};
+
+/// The rows and columns of an argument that an op names.
+class Box {
+public:
+  template <typename Op>
+  Box(Decoder &decoder, Op op, bool isTransposed, bool isWritten)
+      : machine(decoder.machine),
+        root(decoder.memory.getRoot(decoder.memory.getNumber(op.getView()))),
+        axes{op.getAxes()[0], op.getAxes()[1]},
+        sizes(decoder.getExtents(op.getView().getType())) {
+    for (Value index : op.getStart())
+      start.emplace_back(decoder, index);
+    for (Expr stride : getStrides(op.getView()))
+      strides.push_back(decoder.evaluate(stride));
+    SmallVector<int64_t> inOrder = sizes, stridesInOrder = strides;
+    std::swap(inOrder[0], inOrder[axes[!isTransposed]]);
+    std::swap(stridesInOrder[0], stridesInOrder[axes[!isTransposed]]);
+    if (runtime::Status status = runtime::checkTensor(
+            root.getVisibleAddress(0) / 8, root.format.getBytes(), inOrder,
+            stridesInOrder, isWritten);
+        status.failed())
+      decoder.emit([&machine = machine,
+                    text = "cannot take " + root.name + ": " +
+                           std::string(status.getMessage())](Thread &thread) {
+        machine.fail(thread, {text});
+      });
+  }
+
+  /// Calls `visit` with each row and column, and their element if there is one.
+  template <typename Visitor>
+  void forEach(Thread &thread, int64_t rows, int64_t columns,
+               Visitor visit) const {
+    SmallVector<int64_t> first, at;
+    for (const Integer &index : start)
+      if (!llvm::isInt<32>(first.emplace_back(index.get(thread))))
+        return machine.fail(
+            thread, {llvm::formatv("needs indices of 32 bits, found {0}",
+                                   first.back())});
+    for (int64_t lane = 0;
+         lane < rows * columns && thread.state != Thread::Failed; ++lane) {
+      at = first;
+      at[axes[0]] += lane / columns;
+      at[axes[1]] += lane % columns;
+      bool isInside = true;
+      int64_t offset = 0;
+      for (auto [index, size, stride] : llvm::zip_equal(at, sizes, strides))
+        if ((isInside &= index >= 0 && index < size))
+          offset += index * stride;
+      std::optional<Element> element;
+      if (isInside)
+        element.emplace(
+            Element{root, offset, root.locate(thread, offset), root.format});
+      visit(lane / columns, lane % columns, element);
+    }
+  }
+
+private:
+  Machine &machine;
+  const Root &root;
+  std::array<int64_t, 2> axes;
+  SmallVector<int64_t> sizes, strides;
+  SmallVector<Integer> start;
+};
+
+/// An array of mbarriers and an index, as operands.
+class MbarrierOperand {
+public:
+  MbarrierOperand(Decoder &decoder, Value array, Value index)
+      : machine(decoder.machine), state(decoder.asynchrony),
+        declaration(array.getDefiningOp<gpu::MbarriersOp>()),
+        arrivals(int64_t(declaration.getArrivals())), index(decoder, index) {}
+
+  /// Null after a fault.
+  Mbarrier *get(Thread &thread) const {
+    std::vector<Mbarrier> &all = state.mbarriers[{declaration, thread.rank}];
+    int64_t number = index.get(thread);
+    if (uint64_t(number) < all.size())
+      return &all[number];
+    machine.fail(thread, {llvm::formatv("is out of bounds: mbarrier {0} of {1}",
+                                        number, all.size())});
+    return nullptr;
+  }
+
+  void arrive(Mbarrier &mbarrier, ArrayRef<Thread> threads) const {
+    for (const Thread &thread : threads)
+      mbarrier.pending = machine.ordering.release(thread.id, mbarrier.pending);
+    machine.noteChange();
+    if (++mbarrier.arrived < arrivals)
+      return;
+    mbarrier.arrived = 0;
+    ++mbarrier.phase;
+    mbarrier.done = mbarrier.pending;
+  }
+
+private:
+  Machine &machine;
+  Asynchrony &state;
+  gpu::MbarriersOp declaration;
+  int64_t arrivals;
+  Integer index;
+};
+} // namespace
+
+static void decode(Decoder &decoder, gpu::TensorLoadOp op) {
+  SmallVector<int64_t> shape = decoder.getExtents(op.getType());
+  int64_t columns = shape.back(), lanes = decoder.countLanes(op.getType());
+  Box box(decoder, op, op.getTransposed(), /*isWritten=*/false);
+  decoder.emit([=, result = decoder.define(op),
+                &memory = decoder.memory](Thread &thread) {
+    box.forEach(thread, lanes ? lanes / columns : 0, columns,
+                [&](int64_t row, int64_t column, auto &element) {
+                  if (element)
+                    memory.read(thread, *element, result,
+                                row * columns + column);
+                  else
+                    thread.set(result, row * columns + column, 0);
+                });
+  });
+}
+
+static void decode(Decoder &decoder, gpu::TensorStoreOp op) {
+  Type type = op.getValue().getType();
+  int64_t columns = decoder.getExtents(type).back(),
+          lanes = decoder.countLanes(type);
+  Box box(decoder, op, op.getTransposed(), /*isWritten=*/true);
+  decoder.emit(
+      [=, value = decoder.use(op.getValue()), &decoder](Thread &thread) {
+        decoder.machine.ordering.tick();
+        box.forEach(thread, lanes ? lanes / columns : 0, columns,
+                    [&](int64_t row, int64_t column, auto &element) {
+                      if (element)
+                        decoder.memory.write(thread, *element, value,
+                                             row * columns + column);
+                    });
+      });
+}
+
+static void decode(Decoder &decoder, gpu::MbarriersOp op) {
+  decoder.memory.expectAcquires();
+  decoder.emit([op, count = op.getCount(), &decoder](Thread &thread) {
+    std::vector<Mbarrier> &all =
+        decoder.asynchrony.mbarriers[{op, thread.rank}];
+    if (int64_t program = decoder.machine.getProgram();
+        all.empty() || all.front().program != program)
+      all.assign(count, {program});
+  });
+}
+
+static void decode(Decoder &decoder, gpu::ArriveOp op) {
+  MbarrierOperand operand(decoder, op.getMbarriers(), op.getIndex());
+  decoder.emit([=](Thread &thread) { operand.get(thread); });
+  decoder.emitCollective(Scope::Warp, [=](ArrayRef<Thread> warp) {
+    Thread first = warp.front();
+    operand.arrive(*operand.get(first), warp);
+  });
+}
+
+static void decode(Decoder &decoder, gpu::WaitOp op) {
+  MbarrierOperand operand(decoder, op.getMbarriers(), op.getIndex());
+  Integer parity(decoder, op.getParity());
+  decoder.machine.spins[op] = {};
+  // A thread that may pass skips the jump back.
+  decoder.emit([=, &decoder](Thread &thread) {
+    Mbarrier *mbarrier = operand.get(thread);
+    if (!mbarrier)
+      return;
+    if (int64_t given = parity.get(thread); given != 0 && given != 1)
+      return decoder.machine.fail(
+          thread,
+          {llvm::formatv("needs a parity of 0 or 1, found {0}", given)});
+    if (mbarrier->phase % 2 == parity.get(thread)) {
+      thread.state = Thread::Paused;
+      return;
+    }
+    decoder.machine.ordering.acquire(thread.id, mbarrier->done);
+    llvm::erase_if(mbarrier->copies, [&](const auto &copy) {
+      if (copy.first < mbarrier->phase)
+        endFlight(decoder.memory, thread, copy.second);
+      return copy.first < mbarrier->phase;
+    });
+    ++thread.pc;
+  });
+  decoder.emit([](Thread &thread) { thread.pc -= 2; });
+}
+
+static void decode(Decoder &decoder, gpu::CopyInOp op) {
+  Box box(decoder, op, /*isTransposed=*/false, /*isWritten=*/false);
+  StageOperand target(decoder, op.getBuffer(), op.getStage());
+  MbarrierOperand operand(decoder, op.getMbarriers(), op.getIndex());
+  decoder.emit([=, cell = decoder.allocate(1), &memory = decoder.memory,
+                &machine = decoder.machine](Thread &thread) {
+    std::optional<Stage> stage = target.get(machine, thread);
+    Mbarrier *mbarrier = operand.get(thread);
+    if (!stage || !mbarrier)
+      return;
+    machine.ordering.tick();
+    box.forEach(thread, stage->shape.rows, stage->shape.getColumns(),
+                [&](int64_t row, int64_t column, auto &element) {
+                  thread.set(cell, 0, 0);
+                  if (element)
+                    memory.read(thread, *element, cell, 0);
+                  memory.write(thread, stage->locate(thread, row, column), cell,
+                               0);
+                });
+    startFlight(memory, thread, *stage, /*isWrite=*/true);
+    mbarrier->copies.emplace_back(mbarrier->phase, *stage);
+    operand.arrive(*mbarrier, thread);
+  });
+}
+
+static void decode(Decoder &decoder, gpu::CopyOutOp op) {
+  Box box(decoder, op, /*isTransposed=*/false, /*isWritten=*/true);
+  StageOperand source(decoder, op.getBuffer(), op.getStage());
+  decoder.emit([=, cell = decoder.allocate(1), &decoder](Thread &thread) {
+    std::optional<Stage> stage = source.get(decoder.machine, thread);
+    if (!stage)
+      return;
+    Memory &memory = decoder.memory;
+    decoder.machine.ordering.tick();
+    box.forEach(thread, stage->shape.rows, stage->shape.getColumns(),
+                [&](int64_t row, int64_t column, auto &element) {
+                  memory.read(thread, stage->locate(thread, row, column), cell,
+                              0);
+                  if (element)
+                    memory.write(thread, *element, cell, 0);
+                });
+    startFlight(memory, thread, *stage, /*isWrite=*/false);
+    decoder.asynchrony.copiesOut[{thread.rank, thread.id}].push_back({*stage});
+  });
+}
+
+static void decode(Decoder &decoder, gpu::CopyWaitOp op) {
+  decoder.emit([pending = op.getPending(), cell = decoder.allocate(1),
+                &decoder](Thread &thread) {
+    finishReadings(decoder.memory, thread,
+                   decoder.asynchrony.copiesOut[{thread.rank, thread.id}],
+                   pending, cell);
+  });
+}
+
+bool decodeCopies(Decoder &decoder, Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<gpu::TensorLoadOp, gpu::TensorStoreOp, gpu::MbarriersOp,
+            gpu::ArriveOp, gpu::WaitOp, gpu::CopyInOp, gpu::CopyOutOp,
+            gpu::CopyWaitOp>(
+          [&](auto known) { return decode(decoder, known), true; })
+      .Case([](gpu::RoleOp) { return true; })
+      .Default(false);
+}
+
+} // namespace tile::interpreter

@@ -1,0 +1,186 @@
+"""Products on tensor cores, against NumPy: lowered to threads in the interpreter, and on a GPU.
+
+Matrices hold small integers, so that every sum is exact.
+"""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import matrix_kernels
+import tilec
+import tilec.language as tl
+from matrix_kernels import matmul
+from tilec import ir
+
+BF16, E4M3, E5M2 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+
+
+@pytest.fixture(params=["threads", "cuda"])
+def run(request, on_gpu):
+    """Calls a kernel, after checking that its lowered IR has each of `ops`."""
+
+    def call(kernel, ops, *args, **keywords):
+        module = kernel.ir(*args, after="tile-to-threads", **keywords)
+        assert [op for op in ops.split() if f"tile_gpu.{op}" not in str(module)] == []
+        if request.param == "cuda":
+            return on_gpu()(kernel, *args, **keywords)
+        arrays = [x for x in args if isinstance(x, np.ndarray)]
+        return ir.Program(str(module), interpret=True)(*arrays)
+
+    return call
+
+
+def matrix(rng, shape, dtype, order="C"):
+    return np.array(rng.integers(-3, 4, shape), dtype, order=order)
+
+
+def product(a, b):
+    return a.astype("d") @ b.astype("d")
+
+
+def arrange(a, b, c, rows, columns, depth):
+    blocks = c.tile((rows, columns))
+    left = a.tile((rows, depth)).tile((1, -1)).expand((-1, blocks.shape[1]))
+    right = b.tile((depth, columns)).tile((-1, 1)).expand((blocks.shape[0], -1))
+    left.dtype, right.dtype = left.dtype.squeeze(0), right.dtype.squeeze(1)
+    return left, right, blocks
+
+
+def multiply(a, b, c):
+    total = tl.zeros(c.shape, tl.float32)
+    for k in range(a.shape[0]):
+        total += tl.dot(a[k], b[k])
+    c = total
+
+
+def in_blocks(*sizes, apply=multiply):
+    tensors = [tilec.Tensor(2) for _ in range(3)]
+    return tilec.make(lambda a, b, c: arrange(a, b, c, *sizes), apply, tensors)
+
+
+PIPELINED = "wgmma copy_in copy_out role"
+
+
+@pytest.mark.parametrize("orders", ["CCC", "CFC", "FCC", "FFF"])
+@pytest.mark.parametrize(
+    "block", [(64, 16, 16), (64, 96, 32), (128, 256, 64), (128, 48, 80), (256, 64, 128)], ids=str
+)
+def test_blocks_and_orientations(run, rng, orders, block):
+    m, n, k = block[0] + 8, block[1] + 8, 2 * block[2] + 8
+    a, b = matrix(rng, (m, k), "e", orders[0]), matrix(rng, (k, n), "e", orders[1])
+    c = np.ones((m, n), "e", orders[2])
+    run(in_blocks(*block), PIPELINED, a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [BF16, E4M3, E5M2, np.int8])
+def test_types(run, rng, dtype, order):
+    a, b = matrix(rng, (80, 400), dtype), matrix(rng, (400, 48), dtype, order)
+    c = np.ones((80, 48), "i" if dtype is np.int8 else "f")
+    run(matmul, PIPELINED, a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+def test_tf32(run, rng):
+    @tilec.kernel
+    def kernel(a, b, c):
+        c = tl.dot(a, b, input_precision="tf32")
+
+    a, b, c = matrix(rng, (80, 400), "f"), matrix(rng, (400, 48), "f"), np.ones((80, 48), "f")
+    run(kernel, "wgmma", a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("shape", [(67, 35, 511), (1, 300, 130), (130, 1, 77), (200, 136, 9)])
+def test_odd_sizes(run, rng, shape):
+    m, n, k = shape
+    a, b, c = matrix(rng, (m, k), BF16), matrix(rng, (k, n), BF16), np.ones((m, n), "f")
+    run(matmul, "wgmma", a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+def test_blocks_take_programs_in_turn(run, rng):
+    """There are more programs than cores, and the last band of rows is short."""
+    a, b = matrix(rng, (64 * 17 + 8, 24), BF16), matrix(rng, (24, 16 * 8 + 8), BF16)
+    c = np.ones((a.shape[0], b.shape[1]), "f")
+    kernel = in_blocks(64, 16, 16)
+    assert "132)]" in str(kernel.ir(a, b, c, after="tile-to-threads"))
+    run(kernel, PIPELINED, a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+def test_a_batch_with_bias_and_activation(run, rng):
+    @tilec.kernel
+    def kernel(a, b, bias, c):
+        c = tl.maximum(tl.dot(a, b.T) + bias, 0)
+
+    a, b = matrix(rng, (3, 72, 200), "e"), matrix(rng, (3, 40, 200), "e")
+    bias, c = matrix(rng, 40, "f"), np.ones((3, 72, 40), "e")
+    run(kernel, PIPELINED, a, b, bias, c)
+    assert_array_equal(c, np.maximum(product(a, b.transpose(0, 2, 1)) + bias, 0))
+
+
+def test_weights_that_are_widened_first(run, rng):
+    @tilec.kernel
+    def kernel(a, b, scales, c):
+        c = tl.dot(a, b.to(a.dtype) * scales)
+
+    a, b = matrix(rng, (72, 304), "e"), matrix(rng, (304, 96), "b")
+    scales, c = matrix(rng, 96, "e"), np.ones((72, 96), "f")
+    run(kernel, PIPELINED, a, b, scales, c)
+    assert_array_equal(c, product(a, b * scales))
+
+
+@pytest.mark.parametrize("trips", [*range(6), 9, 19])
+def test_trip_counts(run, rng, trips):
+    """The count comes from memory, the loop starts late, and all beyond it is NaN."""
+
+    @tilec.kernel(grid=1)
+    def kernel(a, b, count, c):
+        total = tl.zeros((64, 32), tl.float32)
+        for k in range(48, 48 + 16 * count[0], 16):
+            total += tl.dot(a[0:64, k : k + 16], b[k : k + 16, 0:32])
+        c[0:64, 0:32] = total
+
+    a, b, c = np.full((64, 400), np.nan, "e"), matrix(rng, (400, 32), "e"), np.ones((64, 32), "f")
+    used = slice(48, 48 + 16 * trips)
+    a[:, used] = matrix(rng, (64, 16 * trips), "e")
+    run(kernel, "wgmma copy_in role", a, b, np.array([trips], "i"), c)
+    assert_array_equal(c, product(a[:, used], b[used]))
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_chained_dots(run, rng, is_transposed):
+    @tilec.kernel
+    def kernel(a, b, c, d):
+        first = tl.dot(a, b).to(tl.float16)
+        d = tl.dot(first.T if is_transposed else first, c)
+
+    a, b, c, d = (matrix(rng, (64, 64), dtype) for dtype in "eeef")
+    run(kernel, "wgmma", a, b, c, d)
+    assert_array_equal(d, product(product(a, b).T if is_transposed else product(a, b), c))
+
+
+def test_an_operand_that_is_also_the_result(run, rng):
+    @tilec.kernel(grid=1)
+    def kernel(a, b):
+        for _ in range(2):
+            a[0:64, 0:32] = tl.dot(a[0:64, 0:32], b[0:32, 0:32])
+
+    a, b = matrix(rng, (64, 32), "e"), matrix(rng, (32, 32), "e")
+    expected = product(product(a, b), b).astype("e")
+    run(kernel, "wgmma copy_in", a, b)
+    assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+@pytest.mark.parametrize("shape", [(1, 2, 300, 64), (2, 1, 70, 48), (1, 1, 130, 128)], ids=str)
+def test_attention(run, rng, shape, is_causal):
+    q, k, v, out = (rng.standard_normal(shape).astype("e") for _ in range(4))
+    run(matrix_kernels.attention, PIPELINED, q, k, v, out, is_causal)
+    weights = np.exp(product(q, k.swapaxes(2, 3)) / np.sqrt(shape[3]))
+    weights = np.tril(weights) if is_causal else weights
+    assert_allclose(out, product(weights / weights.sum(3, keepdims=True), v), atol=2e-3)
