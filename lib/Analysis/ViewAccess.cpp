@@ -4,6 +4,7 @@
 
 #include "tile/Support/Limits.h"
 
+#include "tile/Support/TargetDescription.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace tile {
@@ -58,14 +59,26 @@ FailureOr<ViewAccess> ViewAccess::of(Operation *op) {
   return access;
 }
 
+SmallVector<Expr> getStoredShape(DeclareOp buffer) {
+  SmallVector<Expr> shape(getShape(buffer.getType()));
+  if (auto pitch = buffer->getAttrOfType<IntegerAttr>(PitchAttrName))
+    shape.back() =
+        ceilDiv(shape.back(), constantLike(shape.back(), pitch.getInt())) *
+        pitch.getInt();
+  return shape;
+}
+
 SmallVector<Expr> getStrides(Value root) {
   MLIRContext *context = root.getContext();
-  ArrayRef<Expr> shape = getShape(root.getType());
+  auto buffer = root.getDefiningOp<DeclareOp>();
+  SmallVector<Expr> shape = buffer
+                                ? getStoredShape(buffer)
+                                : SmallVector<Expr>(getShape(root.getType()));
   auto argument = dyn_cast<BlockArgument>(root);
   return llvm::map_to_vector(
       llvm::seq<unsigned>(shape.size()), [&](unsigned axis) {
         if (!argument)
-          return product(context, shape.drop_front(axis + 1));
+          return product(context, ArrayRef(shape).drop_front(axis + 1));
         auto kernel = cast<KernelOp>(argument.getOwner()->getParentOp());
         return getStrideSymbol(
             context, kernel.getArgName(argument.getArgNumber()), axis);

@@ -4,6 +4,9 @@
 #include "Decoder.h"
 #include "Dot.h"
 
+#include "tile/Support/MatrixUnit.h"
+#include "tile/Support/TargetDescription.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile::interpreter {
@@ -107,10 +110,15 @@ static void decode(Decoder &decoder, ScanOp op) {
 
 static void decode(Decoder &decoder, DotOp op) {
   SmallVector<int64_t> lhs = decoder.getExtents(op.getLhs().getType());
+  // Each addition on a tensor core keeps 13 bits of the sum so far.
+  double loss = 0;
+  if (TargetDescription::of(op).hasMatrixUnit &&
+      MatrixUnit::isImprecise(op.getLhs().getType().getElementType()))
+    loss = std::ldexp(std::min(lhs.back(), MatrixUnit::MaxImpreciseDepth), -13);
   decoder.emit(Dot{decoder.use(op.getLhs()), decoder.use(op.getRhs()),
                    decoder.use(op.getAcc()), decoder.define(op),
                    getFormat(op.getLhs()), getFormat(op), lhs[lhs.size() - 2],
-                   lhs.back(), decoder.getExtents(op.getType()).back()});
+                   lhs.back(), decoder.getExtents(op.getType()).back(), loss});
 }
 
 static void decode(Decoder &decoder, GatherOp op) {

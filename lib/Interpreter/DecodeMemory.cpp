@@ -276,7 +276,9 @@ static void decode(Decoder &decoder, AtomicOp op) {
 }
 
 static void decode(Decoder &decoder, DeclareOp op) {
-  if (failed(decoder.memory.addBuffer(op, decoder.countLanes(op.getType()))))
+  auto stored =
+      ViewType::get(op.getType().getElementType(), getStoredShape(op));
+  if (failed(decoder.memory.addBuffer(op, decoder.countLanes(stored))))
     decoder.emitFault("is past the interpreter's limit of " +
                       Twine(Machine::MaxCells) + " elements in one buffer");
   else if (op.getSpace() == Space::Shared)

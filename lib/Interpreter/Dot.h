@@ -61,6 +61,8 @@ struct Dot {
         double error = 0;
         if (aError != 0 || bError != 0)
           error = aError * (std::abs(b) + bError) + bError * std::abs(a);
+        if (loss != 0 && std::isfinite(a * b))
+          error += loss * std::abs(a * b);
         sum.combine(static_cast<long double>(a) * b, error);
       }
       auto [bits, error] = sum.round(to);
@@ -71,6 +73,8 @@ struct Dot {
   Slot lhs, rhs, acc, result;
   NumberFormat from, to;
   int64_t rows, depth, columns;
+  /// The share of each product that the target may lose, beside rounding.
+  double loss = 0;
 };
 
 } // namespace tile::interpreter

@@ -3,6 +3,7 @@
 #include "tile/Target/LaunchPlan.h"
 
 #include "tile/Analysis/Memory.h"
+#include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Number.h"
@@ -151,7 +152,7 @@ SmallVector<DeclareOp> getWorkspaces(KernelOp kernel) {
 }
 
 SmallVector<Expr> getByteFactors(DeclareOp buffer) {
-  SmallVector<Expr> factors(getShape(buffer.getType()));
+  SmallVector<Expr> factors = getStoredShape(buffer);
   factors.push_back(Expr::getConstant(
       buffer.getContext(),
       NumberFormat::of(buffer.getType().getElementType()).getBytes()));

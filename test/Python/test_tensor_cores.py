@@ -102,6 +102,34 @@ def test_odd_sizes(run, rng, shape):
     assert_array_equal(c, product(a, b))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "orders"), [(BF16, "CC"), (BF16, "FF"), (E4M3, "CC"), (np.int8, "FC")]
+)
+def test_operands_are_repacked(run, rng, dtype, orders):
+    a, b = matrix(rng, (257, 1021), dtype, orders[0]), matrix(rng, (1021, 259), dtype, orders[1])
+    c = np.ones((257, 259), "i" if dtype is np.int8 else "e")
+    assert str(matmul.ir(a, b, c, after="tile-tiling")).count("pitch") == 2
+    run(matmul, "wgmma copy_in role", a, b, c)
+    assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("depth", [4104, 4099])
+def test_a_long_depth_is_split(run, rng, depth):
+    @tilec.kernel
+    def kernel(a, b, c):
+        c = tl.maximum(tl.dot(a, b, +c), -99)
+
+    a, b, c = (
+        matrix(rng, (24, depth), "e"),
+        matrix(rng, (depth, 40), "e"),
+        matrix(rng, (24, 40), "f"),
+    )
+    expected = np.maximum(product(a, b) + c, -99)
+    assert "steps" in str(kernel.ir(a, b, c, after="tile-tiling"))
+    run(kernel, "wgmma", a, b, c)
+    assert_array_equal(c, expected)
+
+
 def test_blocks_take_programs_in_turn(run, rng):
     """There are more programs than cores, and the last band of rows is short."""
     a, b = matrix(rng, (64 * 17 + 8, 24), BF16), matrix(rng, (24, 16 * 8 + 8), BF16)

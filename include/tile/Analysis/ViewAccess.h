@@ -34,6 +34,9 @@ struct ViewAccess {
 /// The view that an access goes through.
 TypedValue<ViewType> getAccessedView(Operation *op);
 
+/// The shape of a buffer, with the gap at the end of each row.
+SmallVector<Expr> getStoredShape(DeclareOp buffer);
+
 /// The stride of each axis of a root, in elements.
 SmallVector<Expr> getStrides(Value root);
 

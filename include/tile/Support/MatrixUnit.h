@@ -14,6 +14,11 @@ struct MatrixUnit {
   /// The sums that the registers of one program have room for.
   static constexpr int64_t MaxSums = 32768;
 
+  /// The most that it may add up of elements that are imprecise.
+  static constexpr int64_t MaxImpreciseDepth = 256;
+  /// On a dot: the unit takes its operands as they are.
+  static constexpr StringLiteral NativeAttrName = "native";
+
   /// What products of `element` add up in; null if it takes no such elements.
   static Type getSumType(Type element);
   /// Whether sums of `element` lose bits in the unit, so that it may add up

@@ -14,6 +14,9 @@ constexpr StringLiteral ReadOnceAttrName = "read_once";
 /// And of those whose reads should bring whole lines into it.
 constexpr StringLiteral ReadLinesAttrName = "read_lines";
 
+/// On a workspace: each of its rows takes a multiple of so many elements.
+constexpr StringLiteral PitchAttrName = "pitch";
+
 struct TargetDescription {
   /// The module attribute that names the target.
   static constexpr StringLiteral AttrName = "tile.target";

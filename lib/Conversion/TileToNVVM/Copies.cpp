@@ -22,11 +22,22 @@ uint64_t NVVMLowering::planMbarriers() {
   return llvm::alignTo(bytes, DeclareOp::Alignment);
 }
 
+void NVVMLowering::prefetchTensorMaps() {
+  if (!mbarriers.setup)
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(mbarriers.setup);
+  for (unsigned number : llvm::seq<unsigned>(needs.tensorMaps.size()))
+    emitInstruction("prefetch.tensormap [$0];", {},
+                    getParameter(Kind::TensorMap, number));
+}
+
 void NVVMLowering::prepareMbarriers() {
   if (mbarriers.offsets.empty())
     return;
   Value thread = emitBuiltin({Builtin::Thread});
   emitGuarded(b.compare(LLVM::ICmpPredicate::eq, thread, 0), {}, [&] {
+    mbarriers.setup = b.getBlock();
     std::string text;
     for (auto op : kernel.getOps<gpu::MbarriersOp>())
       for (int64_t number : llvm::seq(op.getCount()))

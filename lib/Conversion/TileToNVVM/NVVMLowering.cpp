@@ -74,6 +74,7 @@ LogicalResult NVVMLowering::run() {
   if (failed(lowerBody()))
     return failure();
   LLVM::ReturnOp::create(b, ValueRange());
+  prefetchTensorMaps();
 
   eraseDeadOps(function);
   for (unsigned index : llvm::reverse(llvm::seq(entry->getNumArguments())))

@@ -68,6 +68,8 @@ private:
   LogicalResult lowerForHopper(Operation *op);
   uint64_t planMbarriers();
   void prepareMbarriers();
+  /// Has the thread that prepares them also fetch all tensor maps so far.
+  void prefetchTensorMaps();
   /// The shared address of an entry of an array.
   Value locateEntry(Value array, Value index, int64_t bytes);
   /// Lets the copy engine and tensor cores see what this thread has written, if
@@ -97,6 +99,7 @@ private:
   struct {
     int64_t at = 0;
     DenseMap<Operation *, int64_t> offsets;
+    Block *setup = nullptr;
   } mbarriers;
   LLVM::GlobalOp sharedArray;
   /// What all `all_gather` ops of the kernel share.

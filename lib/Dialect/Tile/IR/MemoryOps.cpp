@@ -3,6 +3,7 @@
 #include "OpSupport.h"
 
 #include "tile/Support/Limits.h"
+#include "tile/Support/TargetDescription.h"
 
 namespace tile {
 
@@ -124,6 +125,13 @@ static LogicalResult verifyDynamic(DeclareOp op) {
 }
 
 LogicalResult DeclareOp::verify() {
+  if (Attribute attr = (*this)->getAttr(PitchAttrName))
+    if (auto pitch = dyn_cast<IntegerAttr>(attr);
+        !pitch || !pitch.getType().isSignlessInteger(64) ||
+        pitch.getInt() < 1 || pitch.getInt() > 4096 || !isWorkspace() ||
+        !getRank(getType()))
+      return emitOpError(
+          "takes a 'pitch' from 1 to 4096, and only for a workspace with rows");
   if (getSpace() != Space::Shared && getAt())
     return emitOpError("takes 'at' only for a shared buffer");
   if (getSpace() == Space::Register && getIsDynamic())

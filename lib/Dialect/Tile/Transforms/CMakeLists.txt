@@ -10,7 +10,7 @@ tile_add_component(TileTransforms
           Unroll.cpp
 
           Tiling/Branches.cpp Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/DotBlocks.cpp
-          Tiling/Hazards.cpp
+          Tiling/Dots.cpp Tiling/Hazards.cpp
           Tiling/LaneMap.cpp Tiling/Lift.cpp Tiling/LongScans.cpp Tiling/MergeAxes.cpp
           Tiling/Parts.cpp Tiling/Programs.cpp
           Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp

@@ -5,6 +5,7 @@
 
 #include "tile/Dialect/Tile/IR/FastMath.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Support/MatrixUnit.h"
 
 #include <numbers>
 
@@ -181,6 +182,8 @@ static void widen(ReduceOrScan op) {
 
 /// bf16 holds every narrow float.
 static void expand(DotOp op) {
+  if (op->hasAttr(MatrixUnit::NativeAttrName))
+    return;
   TileBuilder builder(op);
   for (OpOperand *operand : {&op.getLhsMutable(), &op.getRhsMutable()})
     if (NumberFormat::of(getElementType(operand->get().getType()))

@@ -43,6 +43,41 @@ static void fillUnusedLanes(OpOperand &operand, ArrayRef<int64_t> axes,
         {mask, values, builder.constant(identity.getType(), identity)}));
 }
 
+/// Where a mask rules out all that one lane of the result combines, it is
+/// enough to give that lane the identity afterwards.
+static void maskResultInstead(ReduceOp op) {
+  auto test = op.getMask() ? op.getMask().getDefiningOp<TestOp>() : TestOp();
+  if (!test || !isa<TileType>(op.getType()) ||
+      llvm::any_of(test.getIndices().getTypes(), llvm::IsaPred<TileType>))
+    return;
+  TileBuilder builder(op);
+  SmallVector<Expr> kept(op.getInput().getType().getRank());
+  for (auto [axis, from] : llvm::enumerate(op.getInputAxes()))
+    if (from >= 0)
+      kept[from] = builder.axis(int64_t(axis));
+  Indexing before{{}, test.getIndices()}, after = before;
+  for (Expr condition : test.getConditions())
+    if (condition.contains([&](Expr part) {
+          return part.is(ExprKind::Axis) && !kept[part.getValue()];
+        }))
+      before.exprs.push_back(condition);
+    else
+      after.exprs.push_back(condition.substitute(ExprKind::Axis, kept));
+  if (after.exprs.empty())
+    return;
+  op.getMaskMutable().clear();
+  if (!before.exprs.empty())
+    op.getMaskMutable().assign(builder.test(before, test.getType()));
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(op->getUses()));
+  builder.setInsertionPointAfter(op);
+  Value result = builder.apply(
+      Opcode::Select,
+      {builder.test(after, op.getType()), op,
+       builder.constant(getElementType(op.getType()), op.getIdentity())});
+  for (OpOperand *use : uses)
+    use->set(result);
+}
+
 LogicalResult verifyBoundedTiles(KernelOp kernel) {
   Value unbounded;
   forEachTile(kernel, [&](Value value, TileType tile) {
@@ -67,6 +102,7 @@ static void removePadding(KernelOp kernel) {
     if (dropNeedlessMask(facts, op))
       hasIdentities.insert(op);
   llvm::for_each(reductions, simplifyComparison);
+  llvm::for_each(reductions, maskResultInstead);
 
   kernel.walk([&](Operation *op) {
     if (auto reduce = dyn_cast<ReduceOp>(op)) {

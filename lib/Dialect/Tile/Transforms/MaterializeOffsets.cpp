@@ -2,6 +2,7 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
+#include "tile/Analysis/Steps.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -28,9 +29,16 @@ public:
       if (ViewAccess::isAccess(op))
         accesses.push_back(op);
     });
-    for (Operation *op : accesses)
+    for (Operation *op : accesses) {
+      // Each step computes its own bases.
+      Operation *own = findStep(facts, op)
+                           ? kernel.getBody().findAncestorOpInRegion(*op)
+                           : kernel;
+      if (std::exchange(scope, own) != own)
+        hoisted.clear();
       if (failed(materialize(op)))
         return failure();
+    }
     for (Operation *op : accesses)
       op->erase();
     eraseDeadOps(kernel);
@@ -46,7 +54,7 @@ private:
         return op->isAncestor(operand.getParentBlock()->getParentOp());
       });
     };
-    while (user->getParentOp() != kernel && !holdsOperand(user->getParentOp()))
+    while (user->getParentOp() != scope && !holdsOperand(user->getParentOp()))
       user = user->getParentOp();
     // Accesses come in order, so what was made for an earlier one dominates.
     Value &value = hoisted[key];
@@ -166,6 +174,8 @@ private:
   KernelOp kernel;
   Facts facts;
   TileBuilder builder;
+  /// What nothing is hoisted out of.
+  Operation *scope = nullptr;
   DenseMap<std::pair<Value, Expr>, Value> hoisted;
 };
 } // namespace

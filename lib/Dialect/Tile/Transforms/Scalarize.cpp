@@ -418,9 +418,29 @@ private:
     });
   }
 
+  /// Emits the divisions by symbols that every turn of `loop` would repeat. An
+  /// assembler leaves them where they are, as they are calls.
+  void hoistDivisions(ForOp loop) {
+    auto varies = [&](Expr part) {
+      return part.is(ExprKind::Axis) ||
+             (part.is(ExprKind::Variable) &&
+              (facts.variesByLane(part) ||
+               loop.getBody().isAncestor(
+                   facts.getValue(part).getParentRegion())));
+    };
+    for (auto op : loop.getOps<IndexedOpInterface>())
+      for (Expr expr : getExprs(op))
+        expr.visit([&](Expr atom) {
+          if ((atom.is(ExprKind::FloorDiv) || atom.is(ExprKind::Mod)) &&
+              !atom.getRhs().asConstant() && !atom.contains(varies))
+            scalars.emitIndex(atom);
+        });
+  }
+
   void rewriteStatement(Operation *op) {
     Operation *made = nullptr;
     if (auto loop = dyn_cast<ForOp>(op)) {
+      hoistDivisions(loop);
       Indexing bounds;
       for (Expr bound : getExprs(loop))
         bounds.exprs.push_back(

@@ -131,6 +131,26 @@ private:
 };
 } // namespace
 
+/// Tensor cores leave a thread pairs of neighbours. If it cannot even write
+/// those as one, each of a warp's stores would touch 8 rows.
+static void regroupSums(Facts &facts, const LaneGroup &group) {
+  KernelOp kernel = facts.getKernel();
+  if (llvm::none_of(group.values, [](Value value) {
+        return value.getDefiningOp() && usesWgmma(value.getDefiningOp());
+      }))
+    return;
+  for (Operation *op : group.accesses) {
+    if (!isa<WriteOp>(op) || 4 * countBytes(op->getOperand(0)) >
+                                 TargetDescription::of(op).sharedBytes * 8 / 7)
+      continue;
+    if (Wishes own(facts, cast<IndexedOpInterface>(op));
+        own.width == 1 && own.bytes < 4 &&
+        llvm::count_if(op->getOperandTypes(), llvm::IsaPred<TileType>) == 1)
+      giveLayout(op, chooseLayout(own, getBlocks(getLayout(group.getType())),
+                                  int64_t(*kernel.getWarps())));
+  }
+}
+
 LogicalResult coalesce(Facts &facts, ArrayRef<LaneGroup> groups,
                        ArrayRef<Wishes> wishes, ArrayRef<bool> stated) {
   Coalescer coalescer(facts);
@@ -138,6 +158,10 @@ LogicalResult coalesce(Facts &facts, ArrayRef<LaneGroup> groups,
           .walk([&](Operation *op) { return WalkResult(coalescer.verify(op)); })
           .wasInterrupted())
     return failure();
+
+  for (auto [group, isStated] : llvm::zip_equal(groups, stated))
+    if (!isStated)
+      regroupSums(facts, group);
 
   // A dot has its own use for shared memory. What is small beside the largest
   // tile, or is read by several threads, mostly comes from the cache.

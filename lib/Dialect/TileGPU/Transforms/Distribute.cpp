@@ -72,6 +72,7 @@ LogicalResult Distributor::run() {
   }
   eraseDeadOps(kernel);
   insertBarriers(kernel, notes);
+  shrinkRings();
   // The turns of these loops now share swizzled buffers.
   kernel.walk([](Operation *op) {
     if (isa<WgmmaOp, WaitOp, CopyOutOp>(op))

@@ -37,6 +37,12 @@ private:
     bool isTransposed;
   };
 
+  /// What depends on the number of stages of a load.
+  struct Ring {
+    Value buffer, full, empty;
+    ConstantOp lastStage;
+  };
+
   /// The elements from `start` to `start + size` along one axis of a tile.
   struct Band {
     int64_t axis, start, size;
@@ -84,6 +90,8 @@ private:
   void inFirstThread(function_ref<void()> emit);
   void rewriteTensorLoad(TensorLoadOp op);
   void rewriteTensorStore(TensorStoreOp op);
+  /// Takes stages from the longest rings, until all buffers fit.
+  void shrinkRings();
 
   // Scratch.cpp
   Buffer declare(Type element, ArrayRef<int64_t> shape);
@@ -149,6 +157,7 @@ private:
   DenseMap<Operation *, Scanned> scans;
   /// The operands of dots that the copy engine has brought.
   DenseMap<std::pair<Operation *, unsigned>, SharedTile> operands;
+  SmallVector<Ring> rings;
   AccessNotes notes;
 };
 

@@ -1,6 +1,6 @@
 // --tile-persist
 
-#include "tile/Analysis/Facts.h"
+#include "tile/Analysis/Steps.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
@@ -22,133 +22,143 @@ static Expr walkInBands(Expr number, Expr rows, Expr columns) {
 }
 
 namespace {
+/// Works on the body of a kernel, or on one of its steps.
 class Persister {
 public:
-  explicit Persister(KernelOp kernel)
-      : kernel(kernel), facts(kernel),
-        program(BuiltinSymbol{Builtin::Program}.get(kernel.getContext())) {
-    kernel.walk([&](Operation *op) {
-      numDots += isa<DotOp>(op);
-      if (auto load = dyn_cast<TensorLoadOp>(op))
-        for (Value index : load.getStart())
-          starts.push_back(facts.import(index));
-    });
-  }
+  /// `count` programs run `body`.
+  Persister(Facts &facts, Block &body, Expr count)
+      : facts(facts), kernel(facts.getKernel()), body(body), count(count),
+        cores(TargetDescription::of(kernel).cores),
+        program(BuiltinSymbol{Builtin::Program}.get(kernel.getContext())) {}
 
-  void run() {
-    if (starts.empty())
-      return;
+  /// Gives the number of thread blocks.
+  Expr run() {
     auto options = remark::RemarkOpts::name("persist").category("tile-persist");
     if (StringRef reason = findObstacle(); !reason.empty()) {
       remark::missed(kernel.getLoc(), options) << remark::reason(
           "each program keeps a block of its own, as {0}", reason);
-      return;
+      return count;
     }
     remark::passed(kernel.getLoc(), options)
-        << remark::reason("{0} blocks take the programs in turn", getCores());
+        << remark::reason("{0} blocks take the programs in turn", cores);
     rewrite();
+    return min(count, cores);
   }
 
 private:
-  int64_t getCores() { return TargetDescription::of(kernel).cores; }
-  Expr getCount() { return toExprs(kernel.getGridAttr()).front(); }
-
   StringRef findObstacle() {
     if (kernel->hasAttr(TileGPUDialect::PersistentAttrName))
       return "the kernel says so";
-    if (toExprs(kernel.getGridAttr()).size() != 1)
+    if (!count)
       return "the kernel states no grid of one axis";
     // The hardware deals out uneven work better.
     bool isEven = true;
-    kernel.walk([&](LoopLikeOpInterface loop) {
+    body.walk([&](LoopLikeOpInterface loop) {
       auto counted = dyn_cast<ForOp>(*loop);
       isEven &= counted && llvm::none_of(facts.importExprs(counted),
                                          Facts::variesInLaunch);
     });
     if (!isEven)
       return "their work may differ";
-    if (facts.decide(getCount() - getCores() - 1) == false)
+    if (facts.decide(count - cores - 1) == false)
       return "there are no more of them than cores";
     return "";
   }
 
-  /// The programs in a row of the result, if they have two axes.
+  /// The programs in a row of the result of a lone dot, if they have two axes.
   Expr findColumns() {
     Expr columns;
-    for (Expr start : starts)
-      start.visit([&](Expr atom) {
-        if (atom.is(ExprKind::Mod) && atom.getLhs() == program &&
-            !Facts::variesInLaunch(atom.getRhs()))
-          columns = atom.getRhs();
-      });
-    return numDots == 1 && columns &&
-                   divideTerms(getCount(), columns).rest.is(0)
+    int numDots = 0;
+    body.walk([&](DotOp) { ++numDots; });
+    body.walk([&](TensorLoadOp load) {
+      for (Value index : load.getStart())
+        facts.import(index).visit([&](Expr atom) {
+          if (atom.is(ExprKind::Mod) && atom.getLhs() == program &&
+              !Facts::variesInLaunch(atom.getRhs()))
+            columns = atom.getRhs();
+        });
+    });
+    return numDots == 1 && columns && divideTerms(count, columns).rest.is(0)
                ? columns
                : Expr();
   }
 
   void rewrite() {
     MLIRContext *context = kernel.getContext();
-    Expr count = getCount(), columns = findColumns(),
-         size = BuiltinSymbol{Builtin::Grid}.get(context);
+    Expr columns = findColumns(),
+         size = BuiltinSymbol{Builtin::Grid}.get(context),
+         oldSize = toExprs(kernel.getGridAttr()).front();
     if (Expr fits = -count + INT32_MAX;
         kernel.getExample() && facts.canRequire(fits))
       facts.require(fits);
     bool isNarrow = facts.prove(-count + INT32_MAX);
 
-    Block &body = kernel.getBody().front();
-    SmallVector<Operation *> ops(
-        llvm::make_pointer_range(body.without_terminator()));
+    SmallVector<Operation *> ops = llvm::filter_to_vector(
+        llvm::make_pointer_range(body.without_terminator()),
+        [](Operation *op) { return !isa<DeclareOp>(op); });
     TileBuilder builder(body.getTerminator());
     builder.setLoc(kernel.getLoc());
-    auto fill = [&](Value counter, ValueRange) {
-      Value own = counter;
-      if (columns && isNarrow) {
-        Indexing at;
-        Expr number =
-            walkInBands(at.getVariable(counter),
-                        divideTerms(count, columns).quotient, columns);
-        at.exprs = {number};
-        // As a plain integer it is computed once, and not in each use.
-        own = builder.cast(builder.index(at), builder.getI32Type());
-      }
-      Operation *end = builder.index({{builder.expr(0)}, {}}).getDefiningOp();
-      for (Operation *op : ops) {
-        if (isa<DeclareOp>(op))
-          continue;
-        op->moveBefore(end);
-        op->walk([&](IndexedOpInterface user) {
-          Indexing at = Indexing::of(user);
-          Expr number = at.getVariable(own);
-          if (own != counter)
-            number = max(min(number, count - 1), 0);
-          for (Expr &expr : at.exprs)
-            expr = expr.substitute([&](Expr atom) {
-              return atom == program ? number : atom == size ? count : Expr();
-            });
-          at.applyTo(user);
-        });
-      }
-      return SmallVector<Value>();
-    };
-    builder.loop({{program, count, builder.expr(getCores())}, {}}, {}, fill)
-        .setHintAttr(LoopHintAttr::get(context, LoopHintKind::Parallel, 0));
-    kernel.setGridAttr(toArrayAttr(context, min(count, getCores())));
-    eraseDeadOps(kernel);
+    ForOp loop =
+        builder.loop({{program, count, builder.expr(cores)}, {}}, {},
+                     [](Value, ValueRange) { return SmallVector<Value>(); });
+    loop.setHintAttr(LoopHintAttr::get(context, LoopHintKind::Parallel, 0));
+    Operation *end = loop.getBody().front().getTerminator();
+    builder.setInsertionPoint(end);
+    Value own = loop.getCounter();
+    if (columns && isNarrow) {
+      Indexing at;
+      Expr number = walkInBands(at.getVariable(own),
+                                divideTerms(count, columns).quotient, columns);
+      at.exprs = {number};
+      // As a plain integer it is computed once, and not in each use.
+      own = builder.cast(builder.index(at), builder.getI32Type());
+    }
+    for (Operation *op : ops) {
+      op->moveBefore(end);
+      op->walk([&](IndexedOpInterface user) {
+        Indexing at = Indexing::of(user);
+        Expr number = at.getVariable(own);
+        if (own != loop.getCounter())
+          number = max(min(number, count - 1), 0);
+        for (Expr &expr : at.exprs)
+          expr = expr.substitute([&](Expr atom) {
+            return atom == program ? number : atom == size ? oldSize : Expr();
+          });
+        at.applyTo(user);
+      });
+    }
   }
 
+  Facts &facts;
   KernelOp kernel;
-  Facts facts;
+  Block &body;
+  Expr count;
+  int64_t cores;
   Expr program;
-  SmallVector<Expr> starts;
-  int numDots = 0;
 };
 
 struct PersistPass : KernelPass<impl::PersistPassBase<PersistPass>> {
   std::optional<Stage> getNeededStage() const override { return Stage::Masked; }
 
   LogicalResult runOnKernel(KernelOp kernel) override {
-    Persister(kernel).run();
+    if (!kernel.walk([](TensorLoadOp) { return WalkResult::interrupt(); })
+             .wasInterrupted())
+      return success();
+    Facts facts(kernel);
+    SmallVector<Expr> grid = toExprs(kernel.getGridAttr()),
+                      steps = toExprs(kernel.getStepsAttr());
+    SmallVector<IfOp> branches = findStepBranches(facts);
+    if (branches.empty()) {
+      if (Expr blocks = Persister(facts, kernel.getBody().front(),
+                                  grid.size() == 1 ? grid.front() : Expr())
+                            .run())
+        kernel.setGridAttr(toArrayAttr(&getContext(), blocks));
+      return success();
+    }
+    // The grid stays, as it only bounds the steps.
+    for (auto [branch, count] : llvm::zip_equal(branches, steps))
+      count = Persister(facts, branch.getThenRegion().front(), count).run();
+    kernel.setStepsAttr(toArrayAttr(&getContext(), steps));
     return success();
   }
 };

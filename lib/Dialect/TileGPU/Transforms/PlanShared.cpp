@@ -44,9 +44,7 @@ struct Life {
 
 class Planner {
 public:
-  explicit Planner(KernelOp kernel) : kernel(kernel) {}
-
-  void run() {
+  explicit Planner(KernelOp kernel) : kernel(kernel) {
     number(kernel);
     kernel.walk([&](DeclareOp op) {
       if (op.getSpace() == Space::Shared && !op.getIsDynamic() && op.getBytes())
@@ -56,6 +54,11 @@ public:
       return std::pair(a.span.begin, spans.at(DeclareOp(a.declare)).begin) <
              std::pair(b.span.begin, spans.at(DeclareOp(b.declare)).begin);
     });
+  }
+
+  uint64_t measure() { return place(/*mayAddBarriers=*/true); }
+
+  void run() {
     if (place(/*mayAddBarriers=*/false) >
         uint64_t(TargetDescription::of(kernel).sharedBytes))
       place(/*mayAddBarriers=*/true);
@@ -210,5 +213,9 @@ struct PlanSharedPass : KernelPass<impl::PlanSharedPassBase<PlanSharedPass>> {
   }
 };
 } // namespace
+
+int64_t measureShared(KernelOp kernel) {
+  return int64_t(Planner(kernel).measure());
+}
 
 } // namespace tile::gpu

@@ -67,6 +67,11 @@ Value Distributor::multiplyByWgmma(DotOp op) {
   else
     lhsTransposed = add(0);
   bool rhsTransposed = add(1);
+  // With a wait in between, ptxas 13.0 would copy each rescaled sum once more.
+  if (Operation *start = op.getAcc() ? op.getAcc().getDefiningOp() : nullptr;
+      isa_and_present<ElementwiseOpInterface>(start) && start->hasOneUse() &&
+      start->getBlock() == op->getBlock())
+    start->moveBefore(op);
   inputs.push_back(op.getAcc() ? Value(op.getAcc())
                                : builder.integer(op.getType(), 0));
   auto product = WgmmaOp::create(builder, op.getType(), inputs, lhsTransposed,

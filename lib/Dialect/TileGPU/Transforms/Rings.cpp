@@ -7,6 +7,8 @@
 
 #include "Distributor.h"
 
+#include "tile/Support/TargetDescription.h"
+
 namespace tile::gpu {
 
 Distributor::Buffer Distributor::declareSwizzled(const SwizzledShape &shape) {
@@ -85,8 +87,10 @@ void Distributor::rewriteTensorLoad(TensorLoadOp op) {
         stage = builder.read(i32, state, entry(0)),
         parity = builder.read(i32, state, entry(1)),
         flipped = builder.apply(Xor, {parity, one}),
-        isLast =
-            builder.apply(Eq, {stage, builder.integer(i32, shape.stages - 1)});
+        lastStage = builder.integer(i32, shape.stages - 1),
+        isLast = builder.apply(Eq, {stage, lastStage});
+  rings.push_back(
+      {ring.view, full, empty, lastStage.getDefiningOp<ConstantOp>()});
   builder.write(builder.apply(Select, {isLast, builder.integer(i32, 0),
                                        builder.apply(Add, {stage, one})}),
                 state, entry(0));
@@ -115,6 +119,34 @@ void Distributor::rewriteTensorLoad(TensorLoadOp op) {
   replace(op, local);
   builder.setInsertionPointAfter(last);
   ArriveOp::create(builder, empty, stage);
+}
+
+void Distributor::shrinkRings() {
+  auto getShape = [](const Ring &ring) {
+    return *SwizzledShape::of(ring.buffer);
+  };
+  auto getStages = [&](const Ring &ring) { return getShape(ring).stages; };
+  auto countBytes = [&] {
+    int64_t bytes = measureShared(kernel);
+    for (const Ring &ring : rings)
+      bytes += 2 * getStages(ring) * int64_t(sizeof(uint64_t));
+    return bytes;
+  };
+  while (!rings.empty() &&
+         countBytes() > TargetDescription::of(kernel).sharedBytes) {
+    Ring &ring = *llvm::max_element(rings, [&](const Ring &a, const Ring &b) {
+      return getStages(a) < getStages(b);
+    });
+    SwizzledShape shape = getShape(ring);
+    if (--shape.stages == 0)
+      return;
+    ring.buffer.setType(shape.getType());
+    for (Value mbarriers : {ring.full, ring.empty})
+      mbarriers.setType(
+          ViewType::get(builder.getI64Type(), builder.expr(shape.stages)));
+    ring.lastStage.setValueAttr(
+        builder.getI32IntegerAttr(int32_t(shape.stages - 1)));
+  }
 }
 
 /// The copy goes on beside what follows, until the buffer is needed again.

@@ -36,6 +36,9 @@ StringRef findWgmmaObstacle(DotOp op, int64_t warps) {
                          getLanes(op.getLhs().getType()).back()))
     return "they need a multiple of 16 columns up to 256, at most 32768 sums, "
            "and a depth that is a multiple of 32 bytes";
+  if (MatrixUnit::isImprecise(element) &&
+      getLanes(op.getLhs().getType()).back() > MatrixUnit::MaxImpreciseDepth)
+    return "they would lose too many bits in so long a sum of 8-bit floats";
   return "";
 }
 
@@ -46,6 +49,7 @@ int64_t countBytes(Value tile) {
 
 /// Leaves the tensor cores only the sum of one dot, and adds that up in f32.
 static void keepSumApart(DotOp op) {
+  op->setAttr(MatrixUnit::NativeAttrName, UnitAttr::get(op.getContext()));
   Value start = op.getAcc();
   if (!start)
     return;

@@ -3,6 +3,7 @@
 #include "tile/Analysis/Box.h"
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
+#include "tile/Analysis/Steps.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
@@ -131,32 +132,16 @@ private:
     return room;
   }
 
-  /// The value of `program.y` under which `op` runs, in a kernel with steps.
-  std::optional<int64_t> getStep(Operation *op) {
-    auto branch = dyn_cast<IfOp>(kernel.getBody().findAncestorOpInRegion(*op));
-    auto test =
-        branch ? branch.getCondition().getDefiningOp<TestOp>() : TestOp();
-    if (!kernel.getSteps() || !test ||
-        !branch.getThenRegion().isAncestor(op->getParentRegion()))
-      return std::nullopt;
-    facts.setAxes({});
-    for (Expr condition : facts.importExprs(test))
-      facts.assume(condition);
-    Range range = facts.getRange(
-        BuiltinSymbol{Builtin::Program, 1}.get(op->getContext()));
-    return range.low == range.high ? std::optional(range.low) : std::nullopt;
-  }
-
   /// The engine keeps no order with other accesses, so none may meet its own.
   bool isAlone(Operation *op, Box &box) {
-    std::optional<int64_t> step = getStep(op);
+    std::optional<int64_t> step = findStep(facts, op);
     return llvm::all_of(accesses, [&](Operation *other) {
       if (other == op)
         return !isStore(op) || !isInLoop(op);
       if (!isStore(op) &&
           isa<LoadOp, BufferLoadOp, ReadOp, TensorLoadOp>(other))
         return true;
-      if (step && getStep(other).value_or(*step) != *step)
+      if (step && findStep(facts, other).value_or(*step) != *step)
         return true;
       if (isa<AsmOp>(other))
         return false;

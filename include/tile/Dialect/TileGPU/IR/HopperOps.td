@@ -25,7 +25,7 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
     `transposed`, that of the first.
 
     The tile lands in a ring of so many `stages`, so that as many loads can be
-    under way. The kernel must not write the argument's memory.
+    under way; it gets fewer if shared memory is short. The kernel must not write the argument's memory.
 
     ```mlir
     %lhs = tile_gpu.tensor_load %a[%row, %k] axes [0, 1] stages 4 : bf16[128, 64]

@@ -28,6 +28,9 @@ bool canMultiplyRegisters(Value tile);
 /// Of a whole tile, padding included.
 int64_t countBytes(Value tile);
 
+/// The least shared memory that `--tile-plan-shared` can make do with.
+int64_t measureShared(KernelOp kernel);
+
 /// What distribution knows of its accesses, and their offsets do not tell.
 struct AccessNotes {
   /// Several threads may get the same element from each of these.

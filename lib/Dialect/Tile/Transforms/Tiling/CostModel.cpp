@@ -357,6 +357,12 @@ private:
     // A small job is better done by more of the machine.
     Expr total = product(kernel.getContext(), extents) *
                  int64_t(llvm::bit_floor(uint64_t(shapes.front().whole)));
+    // Beside a MatrixUnit a core has room for one program, which must do much.
+    bool isAlone = false;
+    kernel.walk([&](DotOp op) { isAlone |= suitsMatrixUnit(op); });
+    if (isAlone &&
+        facts.decide(total - target.maxTileElements * target.cores / 2) == true)
+      return target.maxTileElements;
     if (target.hasThreads() && plan.scanned < 0 &&
         budget > target.leastTileElements &&
         facts.decide(total - budget * target.cores) == false)

@@ -65,6 +65,10 @@ DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
   while (tryInstead({block.rows, block.columns / 2}) ||
          tryInstead({block.rows / 2, block.columns})) {
   }
+  // Three quarters may fill the last wave better.
+  if (most.columns > MatrixUnit::MaxColumns &&
+      block.columns == MatrixUnit::MaxColumns)
+    tryInstead({block.rows, block.columns * 3 / 4});
   return block;
 }
 

@@ -18,7 +18,8 @@ bool suitsMatrixUnit(DotOp op);
 int64_t chooseDotDepth(DotOp op);
 
 /// The block, within `most`, with which the machine should finish first.
-/// `countBlocks` gives the programs that a block would make.
+/// `countBlocks` gives the programs that a block would make. Its sizes are
+/// powers of two, unless `most` leaves the columns free.
 DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
                         function_ref<Expr(DotBlock)> countBlocks);
 

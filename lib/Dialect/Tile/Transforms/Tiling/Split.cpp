@@ -5,6 +5,8 @@
 // or could not compute in time, first goes to a workspace in an earlier step.
 
 #include "Branches.h"
+#include "DotBlocks.h"
+#include "Dots.h"
 #include "Parts.h"
 #include "Scheduling.h"
 #include "Step.h"
@@ -105,6 +107,11 @@ public:
       return;
     flattenBranches(kernel);
     simplifyAxes(facts);
+    for (DotOp op : llvm::to_vector(kernel.getOps<DotOp>()))
+      if (!isAsked && suitsMatrixUnit(op)) {
+        repackOperands(facts, op);
+        splitDepth(facts, op);
+      }
     bool isSmall = !isAsked && model.areAllWithin(target.maxTileElements);
     while (true) {
       while (!isSmall && cutOnce())

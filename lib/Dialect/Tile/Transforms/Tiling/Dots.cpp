@@ -1,0 +1,133 @@
+// Repacks the operands of a dot, and splits its depth.
+
+#include "Dots.h"
+
+#include "DotBlocks.h"
+#include "Parts.h"
+#include "Strides.h"
+
+#include "tile/Analysis/Box.h"
+#include "tile/Support/MatrixUnit.h"
+#include "tile/Support/TargetDescription.h"
+
+#include "mlir/IR/Remarks.h"
+
+namespace tile {
+
+static auto explain(DotOp op) {
+  return remark::analysis(
+      op.getLoc(), remark::RemarkOpts::name("dot").category("tile-tiling"));
+}
+
+/// The multiplications of `op`.
+static Expr countWork(DotOp op) {
+  return product(op.getContext(), op.getType().getShape()) *
+         op.getLhs().getType().getShape().back();
+}
+
+/// Whether a matrix is contiguous across its rows.
+static bool isTransposed(Facts &facts, Value operand) {
+  return orderByStride(Demand::of(facts, operand.getDefiningOp())).front() +
+             2 ==
+         int64_t(getRank(operand.getType()));
+}
+
+void repackOperands(Facts &facts, DotOp op) {
+  // Another launch takes as long as so many multiplications.
+  constexpr int64_t LeastWork = 1 << 26, LeastUses = 256;
+  int64_t last = op.getType().getRank() - 1;
+  for (int64_t side : {0, 1}) {
+    Value operand = op->getOperand(side);
+    SmallVector<LoadOp> loads = findLoads(operand);
+    Type element = getElementType(operand.getType());
+    int64_t bytes = NumberFormat::of(element).getBytes();
+    // Only elements of 16 bits can have a depth that is not contiguous.
+    bool wantsTransposed =
+        bytes == 2 ? isTransposed(facts, operand) : side == 1;
+    bool isFine = llvm::all_of(loads, [&](LoadOp load) {
+      StringRef reason;
+      std::optional<Box> box = Box::locate(facts, load, reason);
+      return box && box->startsAligned(facts);
+    });
+    if (loads.empty() || last >= 5 ||
+        (isFine && isTransposed(facts, operand) == wantsTransposed) ||
+        facts.decide(op.getType().getShape()[last - side] - LeastUses) !=
+            true ||
+        facts.decide(countWork(op) - LeastWork) != true)
+      continue;
+    explain(op) << remark::add("the {0} is first copied to aligned rows",
+                               side ? "rhs" : "lhs");
+
+    TileBuilder builder(op);
+    LaneMap map = LaneMap::identity(operand.getType());
+    ArrayAttr shape = toArrayAttr(op.getContext(), map.shape);
+    if (wantsTransposed) {
+      std::swap(map.at[last - 1], map.at[last]);
+      std::swap(map.shape[last - 1], map.shape[last]);
+    }
+    Value workspace = declareWorkspace(builder, element, map.shape);
+    workspace.getDefiningOp()->setAttr(
+        PitchAttrName,
+        builder.getI64IntegerAttr(MatrixUnit::PreferredDepthBytes / bytes));
+    StoreOp::create(builder, Reindexer(op.getContext()).get(operand, map),
+                    workspace);
+    auto view = ViewOp::create(builder, workspace, shape,
+                               toArrayAttr(op.getContext(), map.at),
+                               ValueRange(), /*level=*/0);
+    op->setOperand(side, LoadOp::create(builder, operand.getType(), view,
+                                        Value(), Value(), nullptr));
+  }
+}
+
+void splitDepth(Facts &facts, DotOp op) {
+  // A part makes up for its sums in the workspace with so many turns.
+  constexpr int64_t Side = 2 * MatrixUnit::Rows, LeastTurns = 8,
+                    MostTurns = 1 << 20;
+  MLIRContext *context = op.getContext();
+  ArrayRef<Expr> shape = op.getType().getShape();
+  int64_t last = int64_t(shape.size()) - 1,
+          cores = TargetDescription::of(op).cores;
+  Expr depth = op.getLhs().getType().getShape().back(),
+       side = constantLike(depth, Side),
+       blocks = product(context, shape.drop_back(2)) *
+                ceilDiv(shape[last - 1], side) * ceilDiv(shape[last], side);
+  int64_t part = LeastTurns * chooseDotDepth(op);
+  if (last >= 4 || facts.decide(depth - 8 * part) != true ||
+      facts.decide(-blocks * 4 + cores) != true)
+    return;
+  auto countParts = [&] { return ceilDiv(depth, constantLike(depth, part)); };
+  while (part < MostTurns &&
+         facts.decide(countParts() * blocks - cores - 1) == true)
+    part *= 2;
+  explain(op) << remark::add("the depth is split into parts of {0}", part);
+
+  // The parts become a first axis of the batch.
+  TileBuilder builder(op);
+  auto cut = [&](Value operand, int64_t axis) {
+    LaneMap map{{countParts()}, {}};
+    for (Expr extent : getShape(operand.getType())) {
+      map.at.push_back(builder.axis(int64_t(map.shape.size())));
+      map.shape.push_back(extent);
+    }
+    map.shape[axis + 1] = builder.expr(part);
+    map.at[axis] = map.at[axis] + builder.axis(0) * part;
+    Type element = getElementType(operand.getType());
+    return builder.apply(Opcode::Select,
+                         {builder.test({{isLess(map.at[axis], depth)}, {}},
+                                       getDataType(element, map.shape)),
+                          Reindexer(context).get(operand, map),
+                          builder.integer(element, 0)});
+  };
+  Value lhs = cut(op.getLhs(), last), rhs = cut(op.getRhs(), last - 1);
+  SmallVector<Expr> parts = {countParts()};
+  llvm::append_range(parts, shape);
+  Value sums =
+      DotOp::create(builder, getDataType(op.getType().getElementType(), parts),
+                    lhs, rhs, Value());
+  Value total = ReduceOp::create(builder, Combiner::Sum, spill(builder, sums),
+                                 ArrayRef<int64_t>{0}, /*keep=*/false);
+  op.replaceAllUsesWith(
+      op.getAcc() ? builder.apply(Opcode::Add, {op.getAcc(), total}) : total);
+}
+
+} // namespace tile
