@@ -4,7 +4,7 @@
 
 #include "NVVMLowering.h"
 
-#include "tile/Target/PTX/AsmMarker.h"
+#include "tile/Target/PTX/Markers.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -6,6 +6,8 @@
 #include "InlinePTX.h"
 #include "NVVMLowering.h"
 
+#include "tile/Target/PTX/Markers.h"
+
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -106,6 +108,10 @@ void NVVMLowering::emitWgmma(gpu::WgmmaOp op) {
     TypedAttr constant = getConstant(lane);
     return constant && !toBits(constant);
   });
+  if (!llvm::all_of(op->getUsers(),
+                    llvm::IsaPred<gpu::WgmmaOp, gpu::WgmmaWaitOp>))
+    function.setPassthroughAttr(
+        b.getStrArrayAttr({ptx::CarriesProductsAttrName}));
   InlinePTX ptx(b);
   std::string sums = llvm::join(
       interleaveRows<std::string>(llvm::map_to_vector(

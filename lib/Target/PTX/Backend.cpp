@@ -8,6 +8,7 @@
 #include "Workarounds.h"
 
 #include "tile/Target/CodeGenerator.h"
+#include "tile/Target/PTX/Markers.h"
 
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -78,6 +79,13 @@ private:
   LogicalResult optimize(llvm::Module &module, llvm::TargetMachine &machine,
                          Location loc) override {
     promoteBuffers(module, machine);
+    // Only a higher level merges the copies.
+    bool needsMerging =
+        llvm::any_of(module, [](const llvm::Function &function) {
+          return function.hasFnAttribute(CarriesProductsAttrName);
+        });
+    machine.setOptLevel(needsMerging ? llvm::CodeGenOptLevel::Less
+                                     : llvm::CodeGenOptLevel::None);
     if (llvm::none_of(module, [](const llvm::Function &function) {
           return function.isDeclaration() &&
                  function.getName().starts_with("__nv_");

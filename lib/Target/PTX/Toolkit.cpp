@@ -2,7 +2,7 @@
 
 #include "Toolkit.h"
 
-#include "tile/Target/PTX/AsmMarker.h"
+#include "tile/Target/PTX/Markers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -81,12 +81,14 @@ static bool hasCheapMasks(Facts &facts, const Stretch &stretch) {
   constexpr int64_t MostAccesses = 256;
   const TargetDescription &target = TargetDescription::of(stretch.first);
   bool runsOnce = !stretch.first->getParentOfType<LoopLikeOpInterface>();
-  return target.hasThreads() && runsOnce &&
+  return target.hasThreads() &&
          llvm::all_of(
              llvm::make_first_range(stretch.remaining), [&](Operation *op) {
                auto access = cast<IndexedOpInterface>(op);
                Type lanes = access.getLaneType();
-               if (!isa<ReadOp, WriteOp>(op))
+               if (isa<TestOp>(op))
+                 return *countLanes(lanes) <= MostAccesses;
+               if (!runsOnce || !isa<ReadOp, WriteOp>(op))
                  return false;
                int64_t width = getVectorWidth(facts, access, getRank(lanes) - 1,
                                               target.vectorBytes);
