@@ -37,6 +37,7 @@ void buildToThreadsPipeline(OpPassManager &pm) {
   pm.addPass(gpu::createAssignLayoutsPass());
   pm.addPass(gpu::createDistributePass());
   pm.addPass(gpu::createSpecializeWarpsPass());
+  pm.addPass(gpu::createOverlapMmaPass());
   pm.addPass(gpu::createPlanSharedPass());
   pm.addPass(createUnrollPass());
   pm.addPass(createScalarizePass());

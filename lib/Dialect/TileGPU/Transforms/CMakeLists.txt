@@ -1,6 +1,7 @@
 tile_add_component(TileGPUTransforms
   SOURCES Arrangement.cpp AssignLayouts.cpp Barriers.cpp ChooseLayout.cpp Coalesce.cpp
-          DenseRange.cpp Distribute.cpp Owners.cpp Permutations.cpp Persist.cpp PlanShared.cpp
+          DenseRange.cpp Distribute.cpp OverlapMma.cpp Owners.cpp Permutations.cpp
+          Persist.cpp PlanShared.cpp
           Products.cpp Reductions.cpp Rings.cpp Scans.cpp Scratch.cpp SelectMma.cpp
           SelectTma.cpp SpecializeWarps.cpp Staging.cpp
   USES Analysis Dialect/Tile Dialect/TileGPU/IR Support)

@@ -70,6 +70,15 @@ def SpecializeWarpsPass : TileGPU_Pass<"tile-specialize-warps"> {
   }];
 }
 
+def OverlapMmaPass : TileGPU_Pass<"tile-overlap-mma"> {
+  let summary = "Start a loop's next product before its last one ends";
+  let description = [{
+    In a kernel with producers, where a loop has several products and carries the
+    last one's result, the wait for that moves behind the next turn's first
+    product, and so do the arrivals that free its stages. Results do not change.
+  }];
+}
+
 def PlanSharedPass : TileGPU_Pass<"tile-plan-shared"> {
   let summary = "Place shared buffers, so that those never live together share bytes";
   let description = [{

@@ -37,11 +37,12 @@ DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
                         function_ref<Expr(DotBlock)> countBlocks) {
   // Operands that pass through registers, and sums that are kept twice, leave
   // room for half as many sums.
-  bool isRoomy = !MatrixUnit::isImprecise(getOperandType(op));
+  bool hasBoxes = true;
   for (Value operand : {op.getLhs(), op.getRhs()})
     for (LoadOp load : findLoads(operand))
       if (StringRef reason; !Box::locate(facts, load, reason))
-        isRoomy = false;
+        hasBoxes = false;
+  bool isRoomy = hasBoxes && !MatrixUnit::isImprecise(getOperandType(op));
   DotBlock block{std::min(most.rows, 2 * MatrixUnit::Rows), 0};
   if (std::optional<uint64_t> warps = facts.getKernel().getWarps())
     block.rows = std::min<int64_t>(most.rows, MatrixUnit::Rows / 4 * *warps);
@@ -65,10 +66,11 @@ DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
   while (tryInstead({block.rows, block.columns / 2}) ||
          tryInstead({block.rows / 2, block.columns})) {
   }
-  // Three quarters may fill the last wave better.
-  if (most.columns > MatrixUnit::MaxColumns &&
-      block.columns == MatrixUnit::MaxColumns)
-    tryInstead({block.rows, block.columns * 3 / 4});
+  // Three quarters of the most may fill the last wave better, and just fit
+  // twice.
+  if (most.columns > MatrixUnit::MaxColumns && hasBoxes &&
+      block.columns == MatrixUnit::MaxColumns / (isRoomy ? 1 : 2))
+    tryInstead({block.rows, MatrixUnit::MaxColumns * 3 / 4});
   return block;
 }
 
