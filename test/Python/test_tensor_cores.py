@@ -113,6 +113,15 @@ def test_operands_are_repacked(run, rng, dtype, orders):
     assert_array_equal(c, product(a, b))
 
 
+def test_overlapping_windows_are_not_repacked():
+    @tilec.kernel
+    def kernel(x, w, y):
+        y = tl.dot(x.unfold(0, 512, 1), w)
+
+    arrays = np.ones(4607, "e"), np.ones((512, 256), "e"), np.ones((4096, 256), "f")
+    assert "declare" not in str(kernel.ir(*arrays, after="tile-tiling"))
+
+
 @pytest.mark.parametrize("depth", [4104, 4099])
 def test_a_long_depth_is_split(run, rng, depth):
     @tilec.kernel

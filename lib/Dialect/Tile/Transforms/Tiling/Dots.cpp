@@ -32,6 +32,17 @@ static bool isTransposed(Facts &facts, Value operand) {
          int64_t(getRank(operand.getType()));
 }
 
+/// Whether a copy of `operand` would be far larger than the memory that it is
+/// made of, as one of overlapping windows or of a broadcast is.
+static bool isInflated(Facts &facts, Value operand, ArrayRef<LoadOp> loads) {
+  MLIRContext *context = operand.getContext();
+  return llvm::none_of(loads, [&](LoadOp load) {
+    Value root = getRoot(load.getView());
+    return facts.decide(product(context, getShape(root.getType())) * 2 -
+                        product(context, getShape(operand.getType()))) == true;
+  });
+}
+
 void repackOperands(Facts &facts, DotOp op) {
   // Another launch takes as long as so many multiplications.
   constexpr int64_t LeastWork = 1 << 26, LeastUses = 256;
@@ -53,7 +64,8 @@ void repackOperands(Facts &facts, DotOp op) {
         (isFine && isTransposed(facts, operand) == wantsTransposed) ||
         facts.decide(op.getType().getShape()[last - side] - LeastUses) !=
             true ||
-        facts.decide(countWork(op) - LeastWork) != true)
+        facts.decide(countWork(op) - LeastWork) != true ||
+        isInflated(facts, operand, loads))
       continue;
     explain(op) << remark::add("the {0} is first copied to aligned rows",
                                side ? "rhs" : "lhs");
