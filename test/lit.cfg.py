@@ -2,7 +2,7 @@
 
 %examples is the examples folder, and %cc a C compiler. `%roundtrip FILE` prints the file's IR, and
 fails unless the custom, generic and bytecode forms all read back as the same. A test that needs a
-GPU says `REQUIRES: gpu`, and one that assembles PTX says `REQUIRES: ptxas`.
+GPU says `REQUIRES: gpu` or `hopper`, and one that assembles PTX says `REQUIRES: ptxas`.
 """
 
 import os
@@ -47,3 +47,6 @@ if (smi := shutil.which("nvidia-smi")) and b"GPU " in subprocess.run(
     [smi, "-L"], capture_output=True, check=False
 ).stdout:
     config.available_features.add("gpu")
+    query = [smi, "--query-gpu=compute_cap", "--format=csv,noheader"]
+    if subprocess.run(query, capture_output=True, check=False).stdout.startswith(b"9.0"):
+        config.available_features.add("hopper")

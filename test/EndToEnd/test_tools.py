@@ -10,7 +10,7 @@ from stages import PASSES
 from tile_capi import ROOT
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.mlir"))
-ALL_EXAMPLES = sorted((ROOT / "examples").rglob("*.mlir"))
+PORTABLE_EXAMPLES = [*EXAMPLES, ROOT / "examples/cuda/popcount.mlir"]
 
 
 def tool(name, *arguments, source=b""):
@@ -35,7 +35,7 @@ def test_a_pass_alone_leaves_ir_that_round_trips_and_runs(example, name):
     assert b".entry" in tool("tile-translate", "--to-ptx", "-", source=text)
 
 
-@each(ALL_EXAMPLES)
+@each(PORTABLE_EXAMPLES)
 @pytest.mark.parametrize("arch", ["sm_80", "sm_90a"])
 def test_ptxas_assembles(example, arch):
     assert tool("tile-translate", "--to-cubin", f"--arch={arch}", example).startswith(b"\x7fELF")

@@ -9,6 +9,9 @@
 
 #include "tile/Target/CodeGenerator.h"
 
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
@@ -45,6 +48,19 @@ static LogicalResult linkLibdevice(llvm::Module &module, Location loc) {
       }));
 }
 
+/// Whether a wait lets some products go on.
+static bool leavesProductsPending(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = dyn_cast<llvm::CallInst>(&instruction);
+          call && call->isInlineAsm())
+        if (StringRef text =
+                cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString();
+            text.starts_with("wgmma.wait_group") && !text.ends_with(" 0;"))
+          return true;
+  return false;
+}
+
 namespace {
 class PTXGenerator final : public CodeGenerator {
 public:
@@ -78,6 +94,11 @@ private:
   LogicalResult optimize(llvm::Module &module, llvm::TargetMachine &machine,
                          Location loc) override {
     promoteBuffers(module, machine);
+    // ptxas 13.0 serializes products whose sums are moved meanwhile (C7514),
+    // and only a higher level coalesces the moves of a loop.
+    machine.setOptLevel(leavesProductsPending(module)
+                            ? llvm::CodeGenOptLevel::Less
+                            : llvm::CodeGenOptLevel::None);
     if (llvm::none_of(module, [](const llvm::Function &function) {
           return function.isDeclaration() &&
                  function.getName().starts_with("__nv_");
