@@ -162,6 +162,8 @@ parseTensorMap(Attribute attr, KernelOp kernel,
   auto sizes = parseExprs(record.get("sizes"), kernel),
        strides = parseExprs(record.get("strides"), kernel);
   if (!box || box.size() != 3 || !llvm::is_contained({1, 2, 4, 8}, box[2]) ||
+      box[0] < 1 || box[0] > 256 ||
+      !llvm::is_contained({32 / box[2], 64 / box[2], 128 / box[2]}, box[1]) ||
       !written || !memory ||
       (memory->kind != Pointer && memory->kind != Workspace) || !sizes ||
       !strides || sizes->size() != strides->size() || sizes->size() < 2 ||

@@ -60,17 +60,25 @@ Value NVVMLowering::locateEntry(Value array, Value index, int64_t bytes) {
   return b.make<LLVM::AddOp>(toSharedAddress(lookup(array)), distance);
 }
 
-static bool feedsEngines(Operation *op) {
+/// A read counts too: an arrival does not keep the next copy from overtaking
+/// it.
+static bool meetsEngines(Operation *op) {
+  if (auto read = dyn_cast<ReadOp>(op)) {
+    Value root = getRoot(read.getPointer());
+    return gpu::SwizzledShape::of(root) &&
+           llvm::any_of(root.getUsers(), llvm::IsaPred<gpu::CopyInOp>);
+  }
   return isa<WriteOp>(op) && gpu::SwizzledShape::of(getRoot(op->getOperand(1)));
 }
 
 void NVVMLowering::fenceAfter(Operation *op) {
-  if (!feedsEngines(op))
+  if (!meetsEngines(op))
     return;
   Operation *next = op->getNextNode();
-  while (next->getNextNode() && (isPure(next) || isa<ReadOp>(next)))
+  while (next->getNextNode() && !meetsEngines(next) &&
+         (isPure(next) || isa<ReadOp>(next)))
     next = next->getNextNode();
-  if (!feedsEngines(next))
+  if (!meetsEngines(next))
     emitInstruction("fence.proxy.async.shared::cta;", {}, {});
 }
 

@@ -72,8 +72,8 @@ private:
   void prefetchTensorMaps();
   /// The shared address of an entry of an array.
   Value locateEntry(Value array, Value index, int64_t bytes);
-  /// Lets the copy engine and tensor cores see what this thread has written, if
-  /// `op` is the last of some writes to swizzled buffers.
+  /// Orders this thread's accesses before those of the copy engine and tensor
+  /// cores, if `op` is the last of some accesses to swizzled buffers.
   void fenceAfter(Operation *op);
   template <typename Op>
   void emitCopy(Op op, StringRef before, const char *format, StringRef after,
