@@ -90,6 +90,12 @@ std::optional<Box> Box::locate(Facts &facts, Operation *op, StringRef &reason) {
   return box;
 }
 
+Expr Box::narrow(Facts &facts, Expr index) {
+  return facts.getRange(index).isWithin(INT32_MIN, runtime::MaxTensorSize)
+             ? index
+             : max(min(index, runtime::MaxTensorSize), INT32_MIN);
+}
+
 bool Box::startsAligned(Facts &facts) const {
   int64_t bytes = NumberFormat::of(getElementType(root.getType())).getBytes();
   return facts.getDivisor(start[axes[!isTransposed]]) %

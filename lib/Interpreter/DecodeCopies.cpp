@@ -30,15 +30,16 @@ public:
   Box(Decoder &decoder, Op op, bool isTransposed, bool isWritten)
       : machine(decoder.machine),
         root(decoder.memory.getRoot(decoder.memory.getNumber(op.getView()))),
-        axes{op.getAxes()[0], op.getAxes()[1]},
+        axes{op.getAxes()[0], op.getAxes()[1]}, unitAxis(axes[!isTransposed]),
+        isWritten(isWritten),
         sizes(decoder.getExtents(op.getView().getType())) {
     for (Value index : op.getStart())
       start.emplace_back(decoder, index);
     for (Expr stride : getStrides(op.getView()))
       strides.push_back(decoder.evaluate(stride));
     SmallVector<int64_t> inOrder = sizes, stridesInOrder = strides;
-    std::swap(inOrder[0], inOrder[axes[!isTransposed]]);
-    std::swap(stridesInOrder[0], stridesInOrder[axes[!isTransposed]]);
+    std::swap(inOrder[0], inOrder[unitAxis]);
+    std::swap(stridesInOrder[0], stridesInOrder[unitAxis]);
     if (runtime::Status status = runtime::checkTensor(
             root.getVisibleAddress(0) / 8, root.format.getBytes(), inOrder,
             stridesInOrder, isWritten);
@@ -60,6 +61,15 @@ public:
         return machine.fail(
             thread, {llvm::formatv("needs indices of 32 bits, found {0}",
                                    first.back())});
+    if (first[unitAxis] * root.format.getBytes() % runtime::TensorAlignment)
+      return machine.fail(
+          thread, {llvm::formatv("needs rows that start at a multiple of 16 "
+                                 "bytes, found index {0}",
+                                 first[unitAxis])});
+    if (int64_t least = *llvm::min_element(first); isWritten && least < 0)
+      return machine.fail(
+          thread,
+          {llvm::formatv("cannot write from the negative index {0}", least)});
     for (int64_t lane = 0;
          lane < rows * columns && thread.state != Thread::Failed; ++lane) {
       at = first;
@@ -82,6 +92,8 @@ private:
   Machine &machine;
   const Root &root;
   std::array<int64_t, 2> axes;
+  int64_t unitAxis;
+  bool isWritten;
   SmallVector<int64_t> sizes, strides;
   SmallVector<Integer> start;
 };

@@ -44,7 +44,22 @@ static void forEachFragment(ArrayRef<Thread> warp, ArrayRef<Slot> cells,
 
 namespace {
 struct Wgmma {
-  void operator()(ArrayRef<Thread> warp) {
+  void operator()(ArrayRef<Thread> group) {
+    Machine &machine = decoder.machine;
+    auto getStages = [&](Thread &thread) {
+      return std::pair(lhs ? lhs->get(machine, thread)->number : 0,
+                       rhs.get(machine, thread)->number);
+    };
+    Thread first = group.front();
+    for (Thread thread : group)
+      if (getStages(thread) != getStages(first))
+        return machine.fail(
+            thread, {"is divergent: its warpgroup differs in the stages"});
+    for (; !group.empty(); group = group.drop_front(WarpSize))
+      multiply(group.take_front(WarpSize));
+  }
+
+  void multiply(ArrayRef<Thread> warp) {
     Thread first = warp.front();
     Memory &memory = decoder.memory;
     // The operands lie in the cells of a thread of their own.
@@ -131,7 +146,7 @@ static void decode(Decoder &decoder, gpu::WgmmaOp op) {
       machine.fail(thread, {"is out of bounds: its lhs has only " +
                             std::to_string(rows) + " rows"});
   });
-  decoder.emitCollective(Scope::Warp, std::move(product));
+  decoder.emitCollective(Scope::Warpgroup, std::move(product));
 }
 
 static void decode(Decoder &decoder, gpu::WgmmaWaitOp op) {

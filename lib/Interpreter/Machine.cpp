@@ -8,7 +8,8 @@
 
 namespace tile::interpreter {
 
-constexpr size_t WarpSize = gpu::TileGPUDialect::WarpSize;
+constexpr size_t WarpSize = gpu::TileGPUDialect::WarpSize,
+                 WarpgroupSize = gpu::WarpgroupSize;
 
 std::string formatIndex(ArrayRef<int64_t> index) {
   std::string text;
@@ -49,6 +50,11 @@ void Machine::fail(Thread &thread, Fault fault) {
 
 Machine::Group Machine::getWarp(unsigned thread) {
   return threads.drop_front(thread - thread % WarpSize).take_front(WarpSize);
+}
+
+Machine::Group Machine::getWarpgroup(unsigned thread) {
+  return threads.drop_front(thread - thread % WarpgroupSize)
+      .take_front(WarpgroupSize);
 }
 
 void Machine::resume(unsigned rank) {
@@ -97,12 +103,10 @@ void Machine::explainStall() {
       waiter = &one;
   resume(waiter->rank);
   Scope scope = getCurrent(*waiter).scope;
-  Group group = scope == Scope::Warp      ? getWarp(waiter->id)
-                : scope == Scope::Program ? getJoined()
-                                          : Group(cluster);
-  if (waiter->id >= ordering.numJoined && scope != Scope::Warp)
-    return fail(*waiter,
-                {"is reached by a producer, which takes no part in it"});
+  Group group = scope == Scope::Warp        ? getWarp(waiter->id)
+                : scope == Scope::Warpgroup ? getWarpgroup(waiter->id)
+                : scope == Scope::Program   ? getJoined()
+                                            : Group(cluster);
   Thread &absent = *llvm::find_if_not(
       group, [&](Thread &one) { return waitTogether(*waiter, one); });
 
@@ -160,6 +164,8 @@ void Machine::runCluster() {
       for (unsigned first = 0; first < threads.size(); first += WarpSize)
         if (!runWarp(getWarp(first)))
           return;
+      for (unsigned first = 0; first < threads.size(); first += WarpgroupSize)
+        hasMet |= meet(getWarpgroup(first), Scope::Warpgroup);
       if (report)
         return;
       hasMet |= meet(getJoined(), Scope::Program);
@@ -174,6 +180,11 @@ void Machine::runCluster() {
       }
       return;
     }
+    for (Thread &one : threads.drop_front(getJoined().size()))
+      if (one.state == Thread::Waiting &&
+          getCurrent(one).scope >= Scope::Program)
+        return fail(one,
+                    {"is reached by a producer, which takes no part in it"});
     auto paused = llvm::find_if(
         cluster, [](Thread &one) { return one.state == Thread::Paused; });
     if (paused == cluster.end())

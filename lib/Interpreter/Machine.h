@@ -101,6 +101,7 @@ private:
   /// Whether the program has been in just this state before.
   bool isRepeating();
   Group getWarp(unsigned thread);
+  Group getWarpgroup(unsigned thread);
   /// The threads of the running program that take part in barriers.
   Group getJoined() { return threads.take_front(ordering.numJoined); }
   Instruction &getCurrent(const Thread &thread) { return code[thread.pc - 1]; }

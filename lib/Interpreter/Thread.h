@@ -64,7 +64,7 @@ struct Thread {
 };
 
 /// The threads that must reach a collective instruction together.
-enum class Scope : uint8_t { Warp, Program, Cluster };
+enum class Scope : uint8_t { Warp, Warpgroup, Program, Cluster };
 
 struct Instruction {
   using Action = llvm::unique_function<void(Thread &)>;

@@ -13,6 +13,10 @@ struct Box {
   static std::optional<Box> locate(Facts &facts, Operation *access,
                                    StringRef &reason);
 
+  /// `index` in 32 bits. One that is outside every argument stays so, and
+  /// stays aligned.
+  static Expr narrow(Facts &facts, Expr index);
+
   /// Whether its rows start at multiples of 16 bytes, as they must.
   bool startsAligned(Facts &facts) const;
   /// Whether the lanes of the access, padding included, are valid just where

@@ -8,8 +8,10 @@
 
 namespace tile::runtime {
 
-/// Limits of the engine. The strides count bytes.
-constexpr int64_t TensorAlignment = 16, MaxTensorSize = INT32_MAX,
+/// Limits of the engine. The strides count bytes. A box that starts at the
+/// greatest size is aligned, and its indices still fit in 32 bits.
+constexpr int64_t TensorAlignment = 16,
+                  MaxTensorSize = (int64_t(1) << 31) - (1 << 16),
                   MaxTensorStride = (int64_t(1) << 40) - 1;
 
 /// Says what keeps the engine from this memory, if anything. The first axis is

@@ -171,6 +171,9 @@ private:
                     "of 32 bytes");
     if (!box->startsAligned(facts))
       return refuse("its rows may not start at a multiple of 16 bytes");
+    if (!load && !llvm::all_of(box->start,
+                               [&](Expr index) { return facts.prove(index); }))
+      return refuse("it may start before the argument");
     if (!box->isClippedByRoot(facts, op))
       return refuse("its view ends inside the argument");
     if (!isAlone(op, *box))
@@ -221,12 +224,9 @@ private:
 
   void rewrite(Operation *op, Box &box, int64_t stages) {
     TileBuilder builder(op);
-    // An index past 32 bits is outside the argument, and stays so.
     facts.setAxes({});
     SmallVector<Value> start = llvm::map_to_vector(box.start, [&](Expr index) {
-      if (!facts.getRange(index).isWithin(INT32_MIN, INT32_MAX))
-        index = max(min(index, INT32_MAX), INT32_MIN);
-      Indexing at = facts.toIndexing(index);
+      Indexing at = facts.toIndexing(Box::narrow(facts, index));
       Operation *place = op;
       while (isa<LoopLikeOpInterface>(place->getParentOp()) &&
              llvm::none_of(at.indices, [&](Value operand) {

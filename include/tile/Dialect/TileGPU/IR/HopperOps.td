@@ -22,7 +22,8 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
     The box starts at the given indices. The last two axes of the tile run along
     the argument's `axes`, and any others have one lane. A lane outside the
     argument is 0. The stride of the last of the `axes` must be 1; with
-    `transposed`, that of the first.
+    `transposed`, that of the first. Along it, the box must start at a multiple of
+    16 bytes.
 
     The tile lands in a ring of so many `stages`, so that as many loads can be
     under way; it gets fewer if shared memory is short. The kernel must not write the argument's memory.
@@ -44,8 +45,9 @@ def TileGPU_TensorStoreOp : TileGPU_Op<"tensor_store"> {
   let summary = "writes a box of an argument through the copy engine";
   let description = [{
     The box is as for `tile_gpu.tensor_load`, and lanes outside the argument are
-    dropped. The argument's rows must be multiples of 16 bytes. Nothing else in
-    the kernel may touch the box, as only the kernel's end waits for it.
+    dropped. The argument's rows must be multiples of 16 bytes, and no index
+    negative. Nothing else in the kernel may touch the box, as only the kernel's
+    end waits for it.
 
     ```mlir
     tile_gpu.tensor_store %product, %c[%row, %column] axes [0, 1]
