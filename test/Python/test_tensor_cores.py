@@ -212,3 +212,15 @@ def test_attention(run, rng, shape, is_causal):
     weights = np.exp(product(q, k.swapaxes(2, 3)) / np.sqrt(shape[3]))
     weights = np.tril(weights) if is_causal else weights
     assert_allclose(out, product(weights / weights.sum(3, keepdims=True), v), atol=2e-3)
+
+
+def test_column_sums_of_a_product_of_bytes(run, rng):
+    """All 256 rows stay together, which leaves no room for the preferred depth."""
+
+    @tilec.kernel
+    def kernel(a, b, sums):
+        sums = tl.sum(tl.dot(a, b), 0)
+
+    a, b, sums = matrix(rng, (208, 240), "b"), matrix(rng, (240, 64), "b"), np.ones(64, "i")
+    run(kernel, "wgmma", a, b, sums)
+    assert_array_equal(sums, product(a, b).sum(0))

@@ -34,6 +34,8 @@ public:
   std::optional<int64_t> getLanes(Expr extent) const;
   /// Whether `type` is a tile that must be looped over.
   bool isLarge(Type type) const;
+  /// The most lanes of a tile that is not large.
+  int64_t getCapacity() const { return capacity; }
   /// Whether the sums of `op` fit in the registers beside a MatrixUnit.
   bool fitsMatrixUnit(DotOp op) const;
 

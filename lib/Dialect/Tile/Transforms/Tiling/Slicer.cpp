@@ -297,7 +297,9 @@ Value Slicer::sliceDot(DotOp op, const Window &window) {
 
   llvm::SaveAndRestore own(budget);
   if (classes.fitsMatrixUnit(op))
-    budget = chooseDotDepth(op) * *getLanes(isRhsLarger ? last : last - 1);
+    budget =
+        std::min(chooseDotDepth(op) * *getLanes(isRhsLarger ? last : last - 1),
+                 classes.getCapacity());
 
   Type type = getSliceType(op.getType(), window);
   Value init =
