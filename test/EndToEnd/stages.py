@@ -14,15 +14,21 @@ PASSES = (
     "tile-bind-meta",
     "tile-tiling",
     "tile-reduction-layout",
+    "tile-select-mma",
+    "tile-select-tma",
     "tile-materialize-offsets",
     "tile-masking",
     "tile-expand-math",
+    "tile-persist",
     "tile-assign-layouts",
     "tile-distribute",
+    "tile-specialize-warps",
     "tile-plan-shared",
     "tile-unroll",
     "tile-scalarize",
 )
+# These change only kernels with large dots, and the next stage shows what they have done.
+_NO_STAGES = ("tile-select-mma", "tile-persist", "tile-specialize-warps")
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,11 @@ def _load(stage, source):
     )
 
 
+LOWERED = tuple(
+    Stage(name, "interpreter", ",".join(PASSES[:end]))
+    for end, name in enumerate(PASSES, 1)
+    if name not in _NO_STAGES
+)
 GENERAL = Stage("general", "interpreter", "tile-to-threads", general=True)
 CUDA = Stage("cuda", "cuda")
 CPU = Stage("cpu", "cpu")
@@ -58,7 +69,7 @@ CPU = Stage("cpu", "cpu")
 CPU_STAGES = (CPU, Stage("cpu-general", "cpu", general=True, arch="cpu128"))
 STAGES = (
     Stage("unlowered", "interpreter"),
-    *(Stage(name, "interpreter", ",".join(PASSES[:end])) for end, name in enumerate(PASSES, 1)),
+    *LOWERED,
     GENERAL,
     Stage("tile-vectorize", "interpreter", "tile-set-target{target=cpu256},tile-vectorize"),
     Stage("tile-to-vectors", "interpreter", "tile-to-vectors{arch=cpu512}"),

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from arrays import Guarded
-from stages import GENERAL, PASSES, STAGES
+from stages import GENERAL, LOWERED, STAGES
 from storage import Typed, dtype_of, from_bits, to_bits
 from tile_capi import Arguments, Program, Scalar, TileError, numpy_dtype
 
 
-@pytest.fixture(params=[STAGES[0], STAGES[len(PASSES)], GENERAL], ids=lambda stage: stage.name)
+@pytest.fixture(params=[STAGES[0], LOWERED[-1], GENERAL], ids=lambda stage: stage.name)
 def interpreted(request):
     """The first and last forms that the interpreter runs, for the faults that only it finds."""
     return request.param
