@@ -214,7 +214,7 @@ def test_tiling_never_recomputes_an_atomic():
 
 def test_tiling_moves_no_load_past_a_release():
     source = """
-    tile.kernel @k(%x: view<i32[N]>, %flag: view<i32>) {
+    tile.kernel @k(%x: view<i32[N]>, %flag: view<i32>) grid [1] {
       %v = tile.load %x
       %one = tile.constant 1
       tile.buffer_atomic add %one, %flag[] order release

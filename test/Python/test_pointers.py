@@ -69,6 +69,17 @@ def test_a_host_function_passes_views_and_pointers(run):
     assert x.tolist() == list(range(2, 11))
 
 
+@pytest.mark.parametrize("change", [lambda p: p + 1, lambda p: p.to(BYTES)], ids=["moved", "cast"])
+def test_a_launch_refuses_a_changed_pointer(change):
+    @tilec.host
+    def outer(x: ALIGNED, y):
+        tl.launch(increment, change(x), y, y.shape[0])
+
+    x = aligned(np.zeros(9, "f"))
+    with pytest.raises(tilec.Error, match="whole arguments, not pointers that are moved or cast"):
+        outer.interpret(x, aligned(x))
+
+
 def test_a_cast_pointer_keeps_the_extent(run):
     @tilec.kernel
     def kernel(x, narrow, wide, lanes):

@@ -95,3 +95,17 @@ tile.kernel @sizes_only(%x: view<bf16[4, N]>) grid [1] warps 4
   %negated = tile.neg %v
   tile.store %negated, %x
 }
+
+// Staging may take half of shared memory, which two of these four accesses fill.
+// REMARK: not staged, as shared memory is short
+// DECIDED-LABEL: @crowded
+// DECIDED-COUNT-2: narrow {tile_gpu.staged = true}
+// DECIDED-NOT: staged
+tile.kernel @crowded(%x: view<f32[12001]>, %y: view<f32[12001]>) grid [1]
+    where [x.stride0 == 1, x.address mod 16 == 0, y.stride0 == 1, y.address mod 16 == 0]
+    attributes {tile_gpu.staged = true} {
+  %a = tile.load %x
+  %b = tile.load %y
+  tile.store %a, %y
+  tile.store %b, %x
+}
