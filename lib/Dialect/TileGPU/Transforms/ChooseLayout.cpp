@@ -166,6 +166,16 @@ Layout chooseBlocks(const Wishes &group, ArrayRef<Wishes> groups,
          Layout::spread(Owner::Block, parts);
 }
 
+/// Whether the tile is scanned across rows that are long enough to be read one
+/// by one.
+static bool scansColumns(const Wishes &wishes) {
+  constexpr int64_t LeastRowBytes = 64;
+  int64_t row = wishes.order.front();
+  return wishes.scanned.size() == 1 &&
+         !llvm::is_contained(wishes.joined, row) &&
+         getEvenPart(wishes.shape[row]) * wishes.bytes >= LeastRowBytes;
+}
+
 /// From the inside out: a run of registers for a wide access, lanes along the
 /// contiguous axes, warps across the axes along which no lanes meet, the rest
 /// in registers again, and blocks.
@@ -227,6 +237,12 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps) {
                   std::clamp(threads / rows, least, WarpSize), row);
     order = freeFirst;
   }
+  // A thread with neighbouring rows shuffles only their total.
+  if (scansColumns(wishes)) {
+    lanes /= take(inner, Owner::Lane, lanes, order.front());
+    int64_t rows = getEvenPart(left[wishes.scanned.front()]) / (lanes * warps);
+    take(inner, Owner::Register, std::max<int64_t>(rows, 1), wishes.scanned);
+  }
   spread(inner, Owner::Lane, lanes, order);
   spread(across, Owner::Warp, warps, freeFirst);
 
@@ -254,6 +270,14 @@ std::optional<int64_t> chooseResidentBlocks(KernelOp kernel,
                    }) &&
       warps <= 8)
     return CoreRegisters / (warps * WarpSize * NetworkRegisters);
+  // While two blocks wait for the totals of others, a third should be loading.
+  if (kernel.getSteps() && warps == 8 &&
+      llvm::any_of(groups, [&](const Wishes &group) {
+        return scansColumns(group) && group.bytes <= 4 &&
+               llvm::product_of(group.shape) ==
+                   warps * WarpSize * ThreadElements;
+      }))
+    return 3;
   // Smaller blocks are many on a core anyway, and wait only for themselves.
   if (warps < (kernel.getCluster().value_or(1) > 1 ? 8 : 16))
     return std::nullopt;

@@ -15,7 +15,8 @@
 namespace tile::gpu {
 
 /// Whether each thread moves at least a word, and its warp whole sectors.
-static bool isEfficient(const Wishes &access, const Layout &layout) {
+static bool isEfficient(const Wishes &access, const Layout &layout,
+                        bool isReadOnce = false) {
   constexpr int64_t WordBytes = 4, VectorBytes = 16, SectorBytes = 32;
   int64_t run = getRun(layout, access.order.front()),
           unit = std::gcd(run, access.width) * access.bytes,
@@ -31,8 +32,10 @@ static bool isEfficient(const Wishes &access, const Layout &layout) {
       break;
     bytes *= factor.size;
   }
-  // What is not aligned wastes a part of a sector at each end.
-  return bytes >= (unit == VectorBytes ? 1 : 2) * SectorBytes;
+  // What is not aligned wastes a part of a sector at each end. Memory gives
+  // sectors in pairs, and the cache drops the other one of data that is read
+  // once.
+  return bytes >= (unit == VectorBytes && !isReadOnce ? 1 : 2) * SectorBytes;
 }
 
 /// Converts the tiles that `op` takes, and the one that it gives.
@@ -82,7 +85,8 @@ public:
     Wishes own(facts, op);
     std::optional<bool> wanted =
         getStaged(op) ? getStaged(op) : getStaged(kernel);
-    if (wanted != true && isEfficient(own, layout))
+    if (wanted != true &&
+        isEfficient(own, layout, kernel->hasAttr(ReadOnceAttrName)))
       return;
     bool mayConvert = !isStated && (group.isNetwork ||
                                     own.order.front() != group.order.front());
