@@ -182,3 +182,14 @@ tile.kernel @steps_and_cluster(%x: view<i32[N]>) cluster 2 elements 64 {
   %r = tile.flip %v [0]
   tile.store %r, %x
 }
+
+// REMARK: axis 0 is looped only if it does not fit, as another op needs all of that extent at once
+// CHECK-LABEL: @loop_beside_scan(
+// CHECK: tile.scan
+tile.kernel @loop_beside_scan(%x: view<i32[48]>, %y: view<i32[48]>, %top: view<i32>) elements 64 {
+  %v = tile.load %x
+  %sums = tile.scan sum %v axis 0
+  %most = tile.reduce max %v over [0] schedule looped
+  tile.store %sums, %y
+  tile.store %most, %top
+}

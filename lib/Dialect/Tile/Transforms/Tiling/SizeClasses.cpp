@@ -7,6 +7,7 @@
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
+#include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace tile {
@@ -166,6 +167,39 @@ std::optional<int64_t> SizeClasses::classify(Expr extent) {
   return isKept ? size : Scale(extent, isFine).roundUp(size);
 }
 
+/// The extents that reductions ask to loop over. That holds for all tiles, so
+/// it yields to the tiles that no loop can recompute in parts.
+static SmallVector<Expr> findLoopedExtents(KernelOp kernel) {
+  DenseSet<Expr> whole;
+  kernel.walk([&](Operation *op) {
+    if (isa<ScanOp, SortOp, GatherOp>(op))
+      whole.insert_range(getShape(op->getOperand(0).getType()));
+    else if (isStatement(op))
+      for (Type type : op->getResultTypes())
+        whole.insert_range(getShape(type));
+  });
+  SmallVector<Expr> extents;
+  kernel.walk([&](ReduceOp op) {
+    if (op.getSchedule() != Schedule::Looped ||
+        op.getInput().getDefiningOp<ForOp>())
+      return;
+    for (int64_t axis : op.getAxes()) {
+      Expr extent = op.getInput().getType().getShape()[axis];
+      if (extent.is(1))
+        continue;
+      if (!whole.contains(extent))
+        extents.push_back(extent);
+      else
+        remark::missed(op.getLoc(), remark::RemarkOpts::name("looped").category(
+                                        "tile-tiling"))
+            << remark::reason("axis {0} is looped only if it does not fit, as "
+                              "another op needs all of that extent at once",
+                              axis);
+    }
+  });
+  return extents;
+}
+
 SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
     : facts(facts), target(target), streamed(findStreamedExtents(facts)),
       isFine(hasFineClasses(facts.getKernel())) {
@@ -185,14 +219,8 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
         lanes[extent] = tile.getLanes(axis);
         isStated.insert(extent);
       }
-  kernel.walk([&](ReduceOp op) {
-    if (op.getSchedule() == Schedule::Looped &&
-        !op.getInput().getDefiningOp<ForOp>())
-      for (int64_t axis : op.getAxes())
-        if (Expr extent = op.getInput().getType().getShape()[axis];
-            !extent.is(1))
-          lanes.try_emplace(extent);
-  });
+  for (Expr extent : findLoopedExtents(kernel))
+    lanes.try_emplace(extent);
   for (TileType tile : types)
     for (Expr extent : tile.getShape())
       if (!lanes.contains(extent)) {
