@@ -8,6 +8,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from arrays import Guarded
 from schedules import find_schedules
@@ -143,6 +144,35 @@ def test_log_sum_exp(stage, rng, schedule):
     np.testing.assert_allclose(y, np.log(np.exp(x - top[:, None]).sum(1)) + top, rtol=1e-5)
 
 
+def down_columns(body, result):
+    """Parts of few rows, which are too many to combine at once."""
+    return of_rows(body, result, "elements 64")
+
+
+@pytest.mark.parametrize("kind", ["sum", "max", "argmax"])
+def test_totals_in_parts(stage, rng, kind):
+    x = hard_rows(rng, 4201).T.copy()
+    body = f"%t = tile.reduce {kind} %v over [0] schedule split\n%r = tile.cast %t : f32"
+    y = run(stage, down_columns(body, "f32[N]"), ["parts of totals"], x, np.ones(9, np.float32))
+    np.testing.assert_array_equal(y, getattr(x, kind)(0))
+
+
+def test_online_totals_in_parts(stage, rng):
+    body = """
+        %top = tile.reduce max %v over [0] schedule split
+        %tops = tile.broadcast %top along [1] : f32[M, N]
+        %shifted = tile.sub %v, %tops
+        %e = tile.exp %shifted
+        %total = tile.reduce sum %e over [0] schedule split
+        %totals = tile.broadcast %total along [1] : f32[M, N]
+        %r = tile.div %e, %totals"""
+    x = hard_rows(rng, 2003).T.copy()
+    signs = ["online", "parts of totals"]
+    y = run(stage, down_columns(body, "f32[M, N]"), signs, x, np.ones_like(x))
+    e = np.exp(x.astype(np.float64) - x.max(0))
+    np.testing.assert_allclose(y, e / e.sum(0), rtol=1e-5)
+
+
 def test_a_maximum_that_is_not_broadcast(stage, rng):
     body = """
         %v = tile.load %x
@@ -173,6 +203,19 @@ def test_a_loop_over_an_axis_of_one(stage, rng):
     source = kernel("%x: view<i32[M, 1]>, %y: view<i32[M]>", "elements 64", body)
     x = rng.integers(-99, 99, (331, 1), np.int32)
     np.testing.assert_array_equal(run(stage, source, [], x, np.ones(331, np.int32)), x[:, 0])
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_scan_beside_a_stated_loop(stage, rng, axis):
+    body = f"""
+        %sums = tile.scan sum %v axis {axis}
+        %top = tile.reduce max %sums over [1] keep schedule looped
+        %tops = tile.broadcast %top : i32[M, N]
+        %r = tile.sub %sums, %tops"""
+    x = rng.integers(-99, 99, (12, 301), np.int32)
+    y = run(stage, of_rows(body, "i32[M, N]", "elements 64", "i32"), [], x, np.ones_like(x))
+    sums = x.cumsum(axis)
+    np.testing.assert_array_equal(y, sums - sums.max(1, keepdims=True))
 
 
 @each_stated
@@ -227,6 +270,26 @@ def test_scans_of_special_values(stage, rng, schedule):
     y = run(stage, source, signs, x, np.ones_like(x))
     np.testing.assert_array_equal(y, np.maximum.accumulate(x, 1))
     np.testing.assert_array_equal(np.signbit(y[1, :6000]), np.arange(6000) < 3000)
+
+
+@pytest.mark.parametrize("shape", [(1100, 32), (601, 37), (9001, 3)])
+@pytest.mark.parametrize("direction", ["", "reverse"])
+def test_columns_look_back(stage, rng, shape, direction):
+    """The first shape needs three levels."""
+    x = rng.integers(-99, 99, shape, np.int32)
+    body = f"%r = tile.scan sum %v axis 0 {direction}"
+    source = of_rows(body, "i32[M, N]", "elements 128", "i32")
+    y = run(stage, source, ["columns look back", "two levels"], x, np.ones_like(x))
+    step = -1 if direction else 1
+    np.testing.assert_array_equal(y[::step], x[::step].cumsum(0))
+
+
+def test_a_scan_down_many_columns(stage, rng):
+    x = rng.integers(-99, 99, (19, 45101), np.int32)
+    source = of_rows("%r = tile.scan sum %v axis 0", "i32[M, N]", "", "i32")
+    np.testing.assert_array_equal(
+        run(stage, source, ["scan loop"], x, np.ones_like(x)), x.cumsum(0)
+    )
 
 
 def test_look_back_rounds_alike_in_each_run(stage, rng):
@@ -285,6 +348,22 @@ def test_merged_axes(stage, rng):
     y = run(stage, source, ["merged", "blocks"], x, np.ones_like(x))
     np.testing.assert_array_equal(y, -x)
     assert np.signbit(y[7]).tolist() == [False] * 100 + [True]
+
+
+@pytest.mark.parametrize("shape", [(9, 23, 18), (1, 64, 48), (70, 5, 7)])
+def test_windows_run_on_from_row_to_row(stage, rng, shape):
+    pooled = "K, (M + 1) floordiv 2, (N + 1) floordiv 2"
+    body = f"""
+        %v = tile.load %x
+        %windows = tile.gather %v[d0, d1 * 2 + d3 - 1, d2 * 2 + d4 - 1] : i32[{pooled}, 3, 3]
+        %r = tile.reduce sum %windows over [3, 4]
+        tile.store %r, %y"""
+    source = kernel(f"%x: view<i32[K, M, N]>, %y: view<i32[{pooled}]>", "", body)
+    x = rng.integers(-99, 99, shape, np.int32)
+    windows = sliding_window_view(np.pad(x, ((0, 0), (1, 1), (1, 1))), (3, 3), (1, 2))
+    expected = windows[:, ::2, ::2].sum((3, 4), np.int32)
+    y = run(stage, source, ["flat windows"], x, np.ones_like(expected))
+    np.testing.assert_array_equal(y, expected)
 
 
 @pytest.mark.parametrize(("size", "signs"), [(0, []), (1, []), (5003, ["too small", "blocks"])])

@@ -26,7 +26,8 @@ class WholeGenerator(Generator):
         self.only_shape = None
         if self.chance(0.2):
             self.only_shape = self.pick_shape()
-        return self.random.choice(HINTS)
+        self.hint = self.random.choice(HINTS)
+        return self.hint
 
     def fits(self, shape):
         return lanes(shape) <= self.LARGEST_COLLECTIVE
@@ -91,10 +92,10 @@ class WholeGenerator(Generator):
         self.values.append(Value(result, "i32", value.shape))
 
     def long_scan(self):
-        """A scan of a single line, long enough for programs to look back."""
-        size = self.random.choice([17000, 20011])
+        """A scan of a line or a few columns, long enough for programs to look back."""
+        size, *columns = self.random.choice([[17000], [20011], [1100, 24], [601, 37]])
         dtype = self.random.choice(["i32", "i32", "i64"])
-        shape = (Extent(self.fresh("L"), size),)
+        shape = tuple(Extent(self.fresh("L"), extent) for extent in (size, *columns))
         name = self.op(f"load {self.add_array(dtype, shape)}")
         kind = self.random.choice(["sum", "max", "xor"])
         scanned = self.op(f"scan {kind} {name} axis 0{' reverse' * self.chance(0.3)}")
@@ -106,6 +107,27 @@ class WholeGenerator(Generator):
         name = self.op(f"load {self.add_array(dtype, (Extent(self.fresh('L'), 33000),))}")
         kind = self.random.choice(["argmax", "argmin"])
         self.store(self.define(f"reduce {kind} {name} over [0]", "index"))
+
+    def tall_reduction(self):
+        """Columns with so many small parts that their totals are split too."""
+        shape = (Extent(self.fresh("L"), 2100), Extent(self.fresh("L"), 17))
+        name = self.op(f"load {self.add_array('i32', shape)}")
+        kind = self.random.choice(["sum", "max", "argmax"])
+        dtype = "index" if kind == "argmax" else "i32"
+        self.store(self.define(f"reduce {kind} {name} over [0] schedule split", dtype, shape[1:]))
+
+    def pool(self):
+        """Windows of 3 by 3, at a stride of 2, over images with a border."""
+        sizes = self.random.choice([(5, 14, 18), (3, 23, 21)])
+        shape = tuple(Extent(self.fresh("L"), size) for size in sizes)
+        halves = (Extent(f"({e.text} + 1) floordiv 2", (e.size + 1) // 2) for e in shape[1:])
+        pooled = (shape[0], *halves)
+        images = self.op(f"load {self.add_array('i32', shape)}")
+        lanes_of_windows = typed("i32", (*pooled, Extent("3", 3), Extent("3", 3)))
+        at = "[d0, d1 * 2 + d3 - 1, d2 * 2 + d4 - 1]"
+        windows = self.op(f"gather {images}{at} : {lanes_of_windows}")
+        result = self.op(f"reduce {self.random.choice(['sum', 'max'])} {windows} over [3, 4]")
+        self.say(f"tile.store {result}, {self.add_array('i32', pooled)}")
 
     def regroup(self):
         """A reduction over a finer split of the first two axes."""
@@ -145,5 +167,6 @@ class WholeGenerator(Generator):
             return {self.normalize: 2, self.scan: 1}
         weights = super().weigh_statements()
         weights |= dict.fromkeys([self.branch, self.loop, self.while_loop, self.let, self.call], 0)
-        weights |= {self.long_scan: 0.7, self.long_position: 0.4}
+        weights |= {self.long_scan: 1, self.long_position: 0.4, self.pool: 0.4}
+        weights[self.tall_reduction] = 2 * (self.hint == "elements 64")
         return weights | {self.normalize: 3, self.scan: 2, self.regroup: 1, self.iterate: 0.7}

@@ -12,7 +12,7 @@ tile_add_component(TileTransforms
           Tiling/Branches.cpp Tiling/CostModel.cpp Tiling/Demand.cpp Tiling/Hazards.cpp
           Tiling/LaneMap.cpp Tiling/Lift.cpp Tiling/LongScans.cpp Tiling/MergeAxes.cpp
           Tiling/Parts.cpp Tiling/Programs.cpp
-          Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/SizeClasses.cpp
+          Tiling/Reindexer.cpp Tiling/Reshapes.cpp Tiling/Runs.cpp Tiling/SizeClasses.cpp
           Tiling/Slicer.cpp Tiling/Split.cpp Tiling/Strides.cpp Tiling/Tiling.cpp
 
           Vectorize/Caches.cpp Vectorize/Dot.cpp

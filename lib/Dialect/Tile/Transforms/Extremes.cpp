@@ -113,11 +113,13 @@ static Operation *findEquality(Value mask) {
   return matches ? isEqual : nullptr;
 }
 
-std::optional<Comparison> Comparison::of(ReduceOp op) {
+std::optional<Comparison> Comparison::of(ReduceOp op, bool mayWeigh) {
   Comparison found = {};
   Value mask = skipTest(op.getMask()), given;
   Type element = getElementType(op.getType());
-  if (auto exp = op.getInput().getDefiningOp<ExpOp>()) {
+  auto weighed = mayWeigh ? op.getInput().getDefiningOp<MulOp>() : MulOp();
+  Value terms = weighed ? weighed.getRhs() : Value(op.getInput());
+  if (auto exp = terms.getDefiningOp<ExpOp>()) {
     if (op.getCombiner() == Combiner::Sum && !mask &&
         (element.isF32() || element.isF64()))
       found.op = exp->getOperand(0).getDefiningOp<SubOp>();

@@ -8,8 +8,9 @@
 namespace tile {
 
 struct Comparison {
-  /// Nothing unless `op` is one of the two.
-  static std::optional<Comparison> of(ReduceOp op);
+  /// Nothing unless `op` is one of the two. If `mayWeigh`, the exponentials may
+  /// have a factor in front.
+  static std::optional<Comparison> of(ReduceOp op, bool mayWeigh = false);
 
   bool isSum() const { return isa<SubOp>(op); }
   Value getLanes() const { return op->getOperand(0); }

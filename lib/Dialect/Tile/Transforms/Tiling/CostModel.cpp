@@ -3,6 +3,7 @@
 #include "CostModel.h"
 
 #include "LongScans.h"
+#include "Runs.h"
 #include "SizeClasses.h"
 #include "Strides.h"
 
@@ -12,6 +13,11 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace tile {
+
+Expr getBlockExtent(const Demand &demand, const Plan &plan, int64_t axis) {
+  Expr extent = demand.getExtents()[axis];
+  return plan.blocks[axis] ? constantLike(extent, plan.blocks[axis]) : extent;
+}
 
 SmallVector<Expr> countBlocks(const Demand &demand, const Plan &plan) {
   SmallVector<Expr> counts;
@@ -53,17 +59,18 @@ class CostModel::Planner {
 public:
   Planner(CostModel &model, const Demand &demand, bool mayCluster)
       : facts(model.facts), target(model.target), kernel(facts.getKernel()),
-        demand(demand), extents(demand.getExtents()), lanes(extents.size(), 1) {
+        demand(demand), extents(demand.getExtents()), lanes(extents.size(), 1),
+        runs(demand), largestPart(model.largestPart) {
     plan.blocks.assign(extents.size(), 1);
     plan.scanned = demand.getScan().first;
     for (const Need &need : demand.getNeeds()) {
+      numReductions += isa<ReduceOp>(need.op);
       if (auto reduce = dyn_cast<ReduceOp>(need.op);
           reduce && reduce.getSchedule() &&
           reduce.getSchedule() != Schedule::Split)
         asked = reduce.getSchedule();
     }
     findShapes();
-    findRuns();
     isStreaming = !asked && !kernel.getCluster() && findsLittleInMuch();
     if (mayCluster && canCluster())
       mostCluster = kernel.getCluster().value_or(target.maxCluster);
@@ -93,16 +100,17 @@ public:
         (plan.fit == Plan::OnChip || plan.scanned >= 0))
       fill();
     chooseCluster();
-    plan.sharesLines =
-        target.hasThreads() && !hasWholeRun && runs.size() == 1 &&
-        lanes[runs.front()] * double(bytes) < double(target.runBytes) &&
-        plan.blocks[runs.front()];
+    plan.sharesLines = target.hasThreads() && !runs.hasWhole &&
+                       runs.axes.size() == 1 &&
+                       lanes[runs.axes.front()] * double(runs.bytes) <
+                           double(target.runBytes) &&
+                       plan.blocks[runs.axes.front()];
     // Past a few times the cache, little of it would be left either way.
     plan.streams = isStreaming && target.cacheBytes &&
                    llvm::all_of(demand.getNeeds(), [&](const Need &need) {
                      return !touchesView(need.op) || !need.axes.all() ||
                             need.map.shape.empty() ||
-                            facts.decide(-countElements(need) * bytes +
+                            facts.decide(-countElements(need) * runs.bytes +
                                          8 * target.cacheBytes) == true;
                    });
     return plan;
@@ -128,50 +136,6 @@ private:
         shapes.push_back({need.axes, whole});
       else
         same->whole = std::max(same->whole, whole);
-    }
-  }
-
-  /// Finds the free axes along which the largest accesses are contiguous.
-  void findRuns() {
-    StrideEstimator estimator(facts);
-    auto getSize = [](const Need &need) {
-      return need.axes.count() +
-             llvm::count_if(need.map.shape, [](Expr e) { return !e.is(1); });
-    };
-    size_t largest = 0;
-    for (const Need &need : demand.getNeeds())
-      if (touchesView(need.op))
-        largest = std::max(largest, getSize(need));
-    for (const Need &need : demand.getNeeds()) {
-      if (!touchesView(need.op) || getSize(need) < largest)
-        continue;
-      numLoads += !isStore(need.op);
-      Place place = demand.locate(need);
-      bytes = std::min<int64_t>(
-          bytes,
-          NumberFormat::of(getElementType(place.root.getType())).getBytes());
-      int64_t best = -1;
-      double least = 8;
-      for (int64_t axis :
-           llvm::seq<int64_t>(extents.size() + need.map.shape.size()))
-        if (double stride = estimator.estimate(place.offset, axis);
-            stride > 0 && stride < least)
-          best = axis, least = stride;
-      if (best < 0 || size_t(best) >= extents.size()) {
-        hasWholeRun |= best >= 0;
-        continue;
-      }
-      runs.insert(best);
-      for (auto [coordinate, size] :
-           llvm::zip_equal(place.coordinates, getShape(place.root.getType())))
-        if (coordinate.contains(Expr::getAxis(kernel.getContext(), best)) &&
-            !coordinate.contains(ExprKind::Mod) &&
-            !coordinate.contains(ExprKind::FloorDiv) && size != extents[best]) {
-          hasGaps = true;
-          isNarrow |= facts.getDivisor(facts.simplify(size)) * bytes %
-                          target.vectorBytes !=
-                      0;
-        }
     }
   }
 
@@ -209,7 +173,8 @@ private:
   /// reductions and scans, and never whole tiles.
   bool canCluster() {
     constexpr int64_t FewResults = 64;
-    return runs.size() + hasWholeRun < 2 && !demand.has<DotOp, SortOp>() &&
+    return runs.axes.size() + runs.hasWhole < 2 &&
+           !demand.has<DotOp, SortOp>() &&
            llvm::none_of(
                demand.getNeeds(),
                [&](const Need &need) {
@@ -252,6 +217,51 @@ private:
         count);
   }
 
+  /// Whether rows along `axis` start in the middle of the least run of memory.
+  /// Two programs then each write a part of it, which is slow.
+  bool isRagged(int64_t axis) {
+    if (!target.hasThreads() || axis != runs.stored || axis == plan.scanned)
+      return false;
+    // A variant for any sizes should not lose half of them to this.
+    return facts.getExample(extents[axis]) &&
+           facts.decide(isMultiple(extents[axis],
+                                   target.leastRunBytes / runs.bytes)) == false;
+  }
+
+  bool scansColumns() const {
+    return target.hasThreads() && plan.scanned >= 0 && runs.axes.size() == 1 &&
+           runs.axes.front() != plan.scanned;
+  }
+
+  bool isFlatStencil() const {
+    return target.hasThreads() && runs.isStencil() && runs.isDivided &&
+           !demand.has<ReduceOp, ScanOp, SortOp>();
+  }
+
+  /// All steps have the same warps and registers. So that the parts set those,
+  /// a step that combines their results holds no more than they do.
+  std::optional<int64_t> getRoomForTotals() const {
+    if (!largestPart || runs.readsArgument || !runs.numLoads ||
+        !demand.has<ReduceOp>())
+      return std::nullopt;
+    return largestPart / std::min<int64_t>(runs.numLoads, 2);
+  }
+
+  /// Whether threads would share a row of `count` lanes along `axis` badly.
+  /// Each holds all of its odd factor, which is fine where they can copy it
+  /// flat.
+  bool isSharedBadly(int64_t axis, int64_t count) const {
+    if (!target.hasThreads() || !runs.axes.contains(axis) ||
+        llvm::isPowerOf2_64(count))
+      return false;
+    // Each column of a thread has shuffles of its own in each reduction.
+    constexpr int64_t ManyColumns = 9;
+    int64_t even = count & -count;
+    return runs.hasGaps || scansColumns() || isFlatStencil() ||
+           (largestPart && runs.readsArgument && numReductions > 1 &&
+            count / even >= ManyColumns && even < 8);
+  }
+
   /// Gives `axis` at most `most` lanes, a power of two.
   void give(int64_t axis, int64_t most) {
     Expr extent = extents[axis];
@@ -263,10 +273,7 @@ private:
     }();
     if (most > 1 && facts.decide(-extent + most) == true) {
       double whole = decideLanes(facts, extent, most);
-      // Threads share a row with an odd factor badly, unless they can copy it
-      // flat.
-      if (hasGaps && target.hasThreads() && runs.contains(axis) &&
-          axis != plan.scanned && !llvm::isPowerOf2_64(uint64_t(whole)))
+      if (axis != plan.scanned && isSharedBadly(axis, int64_t(whole)))
         most = int64_t(llvm::PowerOf2Ceil(uint64_t(whole)));
       else if (!hasOddPart || llvm::isPowerOf2_64(uint64_t(whole)) ||
                axis == plan.scanned) {
@@ -278,7 +285,11 @@ private:
     }
     // Other axes can make up for a shorter block, whose overhang wastes less.
     constexpr int64_t EnoughBlocks = 16;
-    int64_t least = runs.contains(axis) ? 2 * target.runBytes / bytes : 1;
+    int64_t least =
+        runs.axes.contains(axis) ? 2 * target.runBytes / runs.bytes : 1;
+    // A scanned axis is long, and so makes up for more.
+    if (scansColumns() && runs.axes.contains(axis))
+      least = std::max<int64_t>(least / (isRagged(axis) ? 2 : 4), 1);
     if (target.hasThreads() && extents.size() > 1 && axis != plan.scanned)
       while (most > least &&
              facts.decide(extent - EnoughBlocks * most) == false &&
@@ -288,21 +299,55 @@ private:
     lanes[axis] = double(most);
   }
 
+  /// Whether `axis` should get two runs, so that fewer ends are ragged.
+  bool wantsTwoRuns(int64_t axis) {
+    // Several loads of under a word would take too many registers.
+    bool hasRoom =
+        runs.numLoads < 2 ||
+        facts.getDivisor(facts.simplify(extents[axis])) * runs.bytes >= 4;
+    return (scansColumns() || (runs.axes.size() > 1 && hasRoom)) &&
+           isRagged(axis);
+  }
+
+  bool wantsShorterRuns(int64_t capacity) {
+    if (std::optional<int64_t> room = getRoomForTotals())
+      return countLanes() > double(*room);
+    if (mostCluster == 1 || runs.axes.size() != 1)
+      return countLanes() > double(capacity);
+    // Large clusters find fewer places to run, and exchange a result for each
+    // column. But short runs that are ragged cost more than a second read.
+    int64_t axis = runs.axes.front();
+    int64_t blocks = lanes[axis] > double(target.lanes) ? 4 : 8;
+    return countLanes() >
+               double(std::min(capacity, blocks * target.maxTileElements)) &&
+           !isRagged(axis);
+  }
+
+  /// With columns for all of its threads, the turns of a scan need no exchange.
+  bool tryBroadScan() {
+    int64_t axis = runs.axes.front(), columns = 8 * target.lanes;
+    give(axis, columns);
+    return lanes[axis] == double(columns) && countLanes() == lanes[axis] &&
+           hasBlocks(target.wantedPrograms / 3) == true;
+  }
+
   /// Each contiguous axis gets a whole run of memory, or as much as fits.
   void takeRuns(int64_t capacity) {
+    isBroad = scansColumns() && !kernel.getElements() && tryBroadScan();
+    if (isBroad)
+      return;
     auto giveAll = [&](int64_t length) {
-      for (int64_t axis : runs)
-        give(axis, std::max<int64_t>(length / bytes, 1));
+      for (int64_t axis : runs.axes)
+        give(axis, std::max<int64_t>(length / runs.bytes, 1) *
+                       (wantsTwoRuns(axis) ? 2 : 1));
     };
     int64_t length = target.runBytes;
-    if (runs.size() > 1)
+    if (runs.axes.size() > 1)
       capacity = std::min(capacity, 2 * target.preferredTileElements);
-    // Large clusters find fewer places to run.
-    int64_t roomy = std::min(capacity, 8 * target.maxTileElements);
-    for (giveAll(length); countLanes() > double(roomy) &&
-                          length > target.leastRunBytes && !isStreaming;)
+    for (giveAll(length); length > target.leastRunBytes && !isStreaming &&
+                          wantsShorterRuns(capacity);)
       giveAll(length /= 2);
-    if (runs.size() > 1 ||
+    if (runs.axes.size() > 1 ||
         (countLanes() <= double(capacity) && asked != Schedule::Looped))
       return;
     // A program that loops has room for longer runs, if there are enough.
@@ -323,11 +368,19 @@ private:
     if (kernel.getElements())
       return int64_t(*kernel.getElements());
     int64_t budget = target.preferredTileElements;
+    bool isLaneWise = !demand.has<ReduceOp, ScanOp, SortOp>();
+    if (std::optional<int64_t> room = getRoomForTotals())
+      budget = std::min(budget, *room);
+    else if (isLaneWise) // It has the warps of the parts.
+      budget = std::max(budget, largestPart);
     // Where no lanes meet, more and smaller programs hide more of the waiting.
-    if (target.hasThreads() && runs.size() == 1 &&
-        !demand.has<ReduceOp, ScanOp, SortOp>())
+    if (target.hasThreads() && runs.axes.size() == 1 && isLaneWise) {
       // Each narrow load of a stencil takes a register.
-      budget /= isNarrow && numLoads > 4 ? 8 : 2;
+      if (runs.isNarrow && runs.isStencil())
+        budget /= 8;
+      else
+        budget /= isFlatStencil() || runs.numStores > 1 ? 4 : 2;
+    }
     // A small job is better done by more of the machine.
     Expr total = product(kernel.getContext(), extents) *
                  int64_t(llvm::bit_floor(uint64_t(shapes.front().whole)));
@@ -351,23 +404,31 @@ private:
         give(axis, most);
     };
     if (int64_t axis = plan.scanned; axis >= 0) {
-      give(axis, std::max<int64_t>(2, int64_t(llvm::bit_floor(uint64_t(
-                                          double(target.maxTileElements) *
-                                          lanes[axis] / countLanes())))));
+      give(axis, std::max<int64_t>(
+                     2, int64_t(llvm::bit_floor(uint64_t(
+                            double(isBroad ? budget : target.maxTileElements) *
+                            lanes[axis] / countLanes())))));
       if (plan.blocks[axis])
         return chooseScanBlock(budget);
       plan.scanned = -1;
     }
-    for (int64_t axis : orderByStride(demand))
+    SmallVector<int64_t> order = orderByStride(demand);
+    // A thread that has the same place in several images divides only once.
+    if (isFlatStencil()) {
+      give(order.front(), std::min(budget, 4 * target.lanes));
+      std::rotate(order.begin(), order.begin() + 1, order.end());
+    }
+    for (int64_t axis : order)
       grow(axis, double(budget));
   }
 
-  /// Whether a scan of few, long lines, each with one total, is worth a step
-  /// that clears the marks.
+  /// Whether a scan of few, long lines is worth a step that clears the marks.
   bool canLookBack() {
     Expr total = product(kernel.getContext(), extents);
     return target.hasThreads() && plan.fit == Plan::OnChip &&
-           !kernel.getCluster() && countLanes() == lanes[plan.scanned] &&
+           !kernel.getCluster() && !isBroad &&
+           countLanes() == llvm::product_of(lanes) &&
+           (scansColumns() || countLanes() == lanes[plan.scanned]) &&
            llvm::all_of(demand.getNeeds(),
                         [&](const Need &need) {
                           return demand.getScannedAxis(need) < 0 ||
@@ -383,13 +444,18 @@ private:
   /// Each turn of a long scan takes as many lanes as all blocks of its cluster
   /// want.
   void chooseScanBlock(int64_t budget) {
+    int64_t axis = plan.scanned;
+    double others = countLanes() / lanes[axis];
+    auto take = [&](int64_t total) {
+      plan.blocks[axis] = std::max<int64_t>(
+          2, int64_t(llvm::bit_floor(uint64_t(double(total) / others))));
+      lanes[axis] = double(plan.blocks[axis]);
+    };
     if (canLookBack()) {
       plan.looksBack = true;
-      plan.blocks[plan.scanned] = kernel.getElements()
-                                      ? std::min(budget, target.maxTileElements)
-                                      : 2 * budget;
-      lanes[plan.scanned] = double(plan.blocks[plan.scanned]);
-      return;
+      return take(kernel.getElements()
+                      ? std::min(budget, target.maxTileElements)
+                      : 2 * budget);
     }
     plan.fit = Plan::Looped;
     if (kernel.getCluster())
@@ -399,12 +465,7 @@ private:
       while (plan.cluster < mostCluster &&
              hasBlocks(target.wantedPrograms * 2 / 3) == false)
         plan.cluster *= 2;
-    int64_t axis = plan.scanned;
-    double others = countLanes() / lanes[axis];
-    plan.blocks[axis] =
-        std::max<int64_t>(2, int64_t(llvm::bit_floor(uint64_t(
-                                 double(budget * plan.cluster) / others))));
-    lanes[axis] = double(plan.blocks[axis]);
+    take(budget * plan.cluster);
   }
 
   void chooseCluster() {
@@ -428,6 +489,9 @@ private:
       while (plan.cluster < mostCluster &&
              hasBlocks(4 * target.wantedPrograms) == false)
         plan.cluster *= 2;
+      // But parts keep memory busier than a cluster that loops.
+      if (countLanes() > double(plan.cluster * target.maxTileElements))
+        plan.cluster = 1;
     }
     plan.isStarved =
         plan.fit != Plan::OnChip &&
@@ -447,16 +511,12 @@ private:
   SmallVector<Shape> shapes;
   bool isKnown = true, isStreaming = false;
   std::optional<Schedule> asked;
-  int64_t mostCluster = 1;
+  int64_t mostCluster = 1, numReductions = 0;
 
-  llvm::SetVector<int64_t> runs;
-  /// Whether a large access is contiguous along an axis that is not free.
-  bool hasWholeRun = false;
-  /// Whether one takes just some of each row, and if those are no whole
-  /// vectors.
-  bool hasGaps = false, isNarrow = false;
-  /// Of the large accesses: the smallest element, and how many read.
-  int64_t bytes = 16, numLoads = 0;
+  const Runs runs;
+  int64_t largestPart;
+  /// Whether `tryBroadScan` found programs enough.
+  bool isBroad = false;
 };
 
 Plan CostModel::plan(const Demand &demand, bool mayCluster,
@@ -476,6 +536,8 @@ int64_t CostModel::choosePart(Operation *op, bool staysOnChip) {
     lanes *= 2;
   if (!staysOnChip)
     lanes *= 2;
+  if (target.hasThreads())
+    largestPart = std::max({largestPart, lanes, target.preferredTileElements});
   return lanes;
 }
 

@@ -53,13 +53,20 @@ public:
   /// The lanes of `op`, along the axes that it consumes, that one program of a
   /// split reduction or scan takes.
   int64_t choosePart(Operation *op, bool staysOnChip);
+  /// The most lanes that `choosePart` has given, and no fewer than a tile
+  /// prefers. 0 before the first part, or if steps do not share their threads.
+  int64_t getLargestPart() const { return largestPart; }
 
 private:
   class Planner;
 
   Facts &facts;
   const TargetDescription &target;
+  int64_t largestPart = 0;
 };
+
+/// The extent of a block of `plan` along a free axis.
+Expr getBlockExtent(const Demand &demand, const Plan &plan, int64_t axis);
 
 /// How many programs `plan` has along each free axis.
 SmallVector<Expr> countBlocks(const Demand &demand, const Plan &plan);

@@ -17,6 +17,13 @@ static Value reduceLike(TileBuilder &builder, ScanOp scan) {
                           int64_t(scan.getAxis()), /*keep=*/false);
 }
 
+/// The shape of the totals of `scan`.
+static SmallVector<Expr> getOtherExtents(ScanOp scan) {
+  SmallVector<Expr> others(getShape(scan.getType(0)));
+  others.erase(others.begin() + scan.getAxis());
+  return others;
+}
+
 void splitScans(Operation *effect, int64_t axis, int64_t size) {
   Reindexer reindexer(effect->getContext());
   reindexer.scanInParts([&](ScanOp old, ScanOp part, const LaneMap &map) {
@@ -77,8 +84,7 @@ SmallVector<Value> ScanLoop::finish(ScanOp part) {
   builder.setInsertionPointAfter(part);
   auto axis = int64_t(part.getAxis());
   ArrayRef<Expr> shape = getShape(part.getType(0));
-  SmallVector<Expr> others(shape);
-  others.erase(others.begin() + axis);
+  SmallVector<Expr> others = getOtherExtents(part);
   SmallVector<Value> before;
   for (Type type : part.getResultTypes()) {
     type = getDataType(getElementType(type), others);
@@ -137,25 +143,28 @@ void ScanLoop::close() {
   }
 }
 
-/// A total of one level stands for this many of the level below.
-constexpr int64_t Fan = 128;
-
 bool LookBack::takes(ScanOp op) {
   return op.getCombiner() &&
          NumberFormat::of(getElementType(op.getType(0))).width == 32;
 }
 
+/// With a total for each column, a level that is as long would be more to read
+/// than the block itself.
+static int64_t chooseFan(Expr columns) { return columns.is(1) ? 128 : 16; }
+
 LookBack::LookBack(Facts &facts, TileBuilder &builder, int64_t scans,
-                   Expr lines, Expr blocks)
-    : lines(lines), blocks(blocks), spans{1}, next(builder.expr(1)) {
+                   Expr lines, Expr blocks, Expr columns)
+    : lines(lines), blocks(blocks), columns(columns), fan(chooseFan(columns)),
+      spans{1}, next(builder.expr(16)) {
   // Programs are counted in 32 bits.
-  while (spans.back() * Fan <= INT32_MAX &&
-         facts.decide(blocks - spans.back() * Fan - 1) != false)
-    spans.push_back(spans.back() * Fan);
-  // Word 0 counts the programs that have started.
+  while (spans.back() * fan <= INT32_MAX &&
+         facts.decide(blocks - spans.back() * fan - 1) != false)
+    spans.push_back(spans.back() * fan);
+  // Word 0 counts the programs that have started, and has a cache line to
+  // itself.
   Expr size = next;
   for (int64_t span : spans)
-    size = size + lines * ceilDiv(blocks, builder.expr(span)) * scans;
+    size = size + lines * ceilDiv(blocks, builder.expr(span)) * columns * scans;
   Type word = builder.getIntegerType(64, false);
   marks = declareWorkspace(builder, word, size);
   clearing = StoreOp::create(
@@ -187,53 +196,94 @@ std::pair<Expr, Expr> LookBack::start(Reindexer &reindexer, Block &block) {
   return {line, number};
 }
 
-/// The combination of the totals `at`, once each is there.
-Value LookBack::awaitTotals(TileBuilder &builder, ScanOp part, Indexing at,
-                            Value mask) {
-  Value zeros = builder.integer(
-      withElementType(mask.getType(), getElementType(marks.getType())), 0);
-  WhileOp loop = builder.loopWhile(
-      {builder.integer(builder.getI1Type(), 1), zeros}, [&](ValueRange) {
-        Value words = access(builder, AtomicKind::Or, zeros, at, mask);
-        Value isMissing = builder.both(mask, builder.apply(Eq, {words, zeros}));
-        return SmallVector<Value>{ReduceOp::create(builder, Combiner::Any,
-                                                   isMissing,
-                                                   ArrayRef<int64_t>{0}, false),
-                                  words};
-      });
-  Value totals = builder.bitcast(
-      builder.cast(loop.getResult(1), builder.getIntegerType(32, false)),
-      getElementType(part.getType(0)));
-  return ReduceOp::create(builder, *part.getCombiner(), totals,
-                          ArrayRef<int64_t>{0},
-                          /*keep=*/false, mask);
+/// The combination of the earlier totals of `levels`, once each is there.
+Value LookBack::awaitTotals(TileBuilder &builder, Reindexer &reindexer,
+                            ScanOp part, ArrayRef<Level> levels) {
+  MLIRContext *context = builder.getContext();
+  SmallVector<Expr> shape = getOtherExtents(part);
+  SmallVector<Expr> axes = getAxes(context, shape.size() + 1);
+  Expr column = ravel(context, ArrayRef(axes).drop_front(), shape);
+  shape.insert(shape.begin(), builder.expr(fan));
+  Value zeros =
+      builder.integer(getDataType(getElementType(marks.getType()), shape), 0);
+  SmallVector<Value> masks = llvm::map_to_vector(levels, [&](Level level) {
+    return builder.test(reindexer.toIndexing(isLess(axes[0], level.earlier)),
+                        zeros.getType());
+  });
+
+  // One loop for all levels, so that their reads are under way together.
+  SmallVector<Value> inits(levels.size() + 1, zeros);
+  inits.front() = builder.integer(builder.getI1Type(), 1);
+  WhileOp loop = builder.loopWhile(inits, [&](ValueRange) {
+    SmallVector<Value> nexts(1);
+    for (auto [level, mask] : llvm::zip_equal(levels, masks))
+      nexts.push_back(
+          access(builder, AtomicKind::Or, zeros,
+                 reindexer.toIndexing(
+                     level.own + (axes[0] - level.earlier) * columns + column),
+                 mask));
+    Value isMissing;
+    for (auto [words, mask] : llvm::zip_equal(llvm::drop_begin(nexts), masks)) {
+      Value own = builder.both(mask, builder.apply(Eq, {words, zeros}));
+      isMissing = isMissing ? builder.apply(Or, {isMissing, own}) : own;
+    }
+    nexts.front() = ReduceOp::create(
+        builder, Combiner::Any, isMissing,
+        llvm::to_vector(llvm::seq<int64_t>(shape.size())), /*keep=*/false);
+    return nexts;
+  });
+
+  Value all;
+  for (auto [words, mask] :
+       llvm::zip_equal(loop.getResults().drop_front(), masks)) {
+    Value totals =
+        builder.bitcast(builder.cast(words, builder.getIntegerType(32, false)),
+                        getElementType(part.getType(0)));
+    totals = builder.apply(
+        Select,
+        {mask, totals, builder.constant(totals.getType(), part.getIdentity())});
+    all = all ? builder.apply(part.getOpcode(), {totals, all}) : totals;
+  }
+  return ReduceOp::create(builder, *part.getCombiner(), all,
+                          ArrayRef<int64_t>{0}, /*keep=*/false);
 }
 
 Value LookBack::finish(Reindexer &reindexer, ScanOp part) {
   TileBuilder builder(part);
   builder.setInsertionPointAfter(part);
+  SmallVector<Expr> others = getOtherExtents(part);
+  Expr column = ravel(part.getContext(),
+                      getAxes(part.getContext(), others.size()), others);
   Type word = getElementType(marks.getType());
-  Value total = reduceLike(builder, part), before;
+  Value total = reduceLike(builder, part);
+  SmallVector<Level> levels;
+  OpBuilder::InsertPoint outside = builder.saveInsertionPoint();
   for (int64_t span : spans) {
+    // The last block of a span speaks for it. It waits only for blocks of that
+    // span, or else the spans would wait for one another in a chain.
+    if (!levels.empty()) {
+      IfOp isLast = builder.branch(
+          builder.test(reindexer.toIndexing(isMultiple(number + 1, span))));
+      builder.setInsertionPointToStart(&isLast.getThenRegion().front());
+      total = builder.apply(
+          part.getOpcode(),
+          {awaitTotals(builder, reindexer, part, levels.back()), total});
+    }
     Expr count = ceilDiv(blocks, builder.expr(span)),
          entry = floorDiv(number, span);
-    Expr own = std::exchange(next, next + lines * count) + line * count + entry;
+    Expr first = std::exchange(next, next + lines * count * columns);
+    levels.push_back(
+        {first + (line * count + entry) * columns, mod(entry, fan)});
     Value bits = builder.bitcast(total, builder.getIntegerType(32, false));
     access(builder, AtomicKind::Store,
            builder.apply(Or, {builder.cast(bits, word),
                               builder.integer(word, int64_t(1) << 32)}),
-           reindexer.toIndexing(own),
-           builder.test(reindexer.toIndexing(isMultiple(number + 1, span))));
-
-    Expr place = mod(entry, Fan), lane = builder.axis(0);
-    Value earlier = awaitTotals(
-        builder, part, reindexer.toIndexing(own - place + lane),
-        builder.test(reindexer.toIndexing(isLess(lane, place)),
-                     getDataType(builder.getI1Type(), ArrayRef(Fan))));
-    total = builder.apply(part.getOpcode(), {earlier, total});
-    before =
-        before ? builder.apply(part.getOpcode(), {earlier, before}) : earlier;
+           reindexer.toIndexing(levels.back().own + column));
   }
+  builder.restoreInsertionPoint(outside);
+  Value before =
+      spreadOver(builder, awaitTotals(builder, reindexer, part, levels),
+                 int64_t(part.getAxis()), getShape(part.getType(0)));
   return builder.apply(part.getOpcode(), {before, part.getResult(0)});
 }
 

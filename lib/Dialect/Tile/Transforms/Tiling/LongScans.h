@@ -37,16 +37,17 @@ private:
 };
 
 /// The blocks of a scan as programs of their own, in one pass over memory. Each
-/// publishes its total, and combines those before it in an order that is fixed.
+/// publishes its totals, one for each of its columns, and combines those before
+/// it in an order that is fixed.
 class LookBack {
 public:
   /// Whether the totals of `op` fit in a word beside their mark.
   static bool takes(ScanOp op);
 
   /// Declares a workspace for `scans` scans of `lines` lines, each of `blocks`
-  /// blocks. An earlier step must run `getClearing`.
+  /// blocks of `columns` columns. An earlier step must run `getClearing`.
   LookBack(Facts &facts, TileBuilder &builder, int64_t scans, Expr lines,
-           Expr blocks);
+           Expr blocks, Expr columns);
   Operation *getClearing() const { return clearing; }
 
   /// Numbers the programs in `block` as they start, so that those which one
@@ -56,12 +57,21 @@ public:
   std::pair<Expr, Expr> start(Reindexer &reindexer, Block &block);
 
 private:
+  /// The word at which a block's own entry starts, and how many entries just
+  /// before that one it needs.
+  struct Level {
+    Expr own, earlier;
+  };
+
   Value access(TileBuilder &builder, AtomicKind kind, Value value, Indexing at,
                Value mask = {});
-  Value awaitTotals(TileBuilder &builder, ScanOp part, Indexing at, Value mask);
+  Value awaitTotals(TileBuilder &builder, Reindexer &reindexer, ScanOp part,
+                    ArrayRef<Level> levels);
   Value finish(Reindexer &reindexer, ScanOp part);
 
-  Expr lines, blocks, line, number;
+  Expr lines, blocks, columns, line, number;
+  /// A total of one level stands for this many of the level below.
+  int64_t fan;
   /// For each level, the blocks that one of its totals stands for.
   SmallVector<int64_t> spans;
   /// The first word of the workspace that no level has taken.

@@ -1,18 +1,40 @@
 // Makes one axis of those that follow one another in every access.
 
 #include "Reindexer.h"
+#include "Runs.h"
 #include "Scheduling.h"
 #include "Strides.h"
 
 #include "tile/Analysis/Memory.h"
 #include "tile/Analysis/ViewAccess.h"
+#include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Remarks.h"
 
 namespace tile {
 
-/// Whether every tile of `demand` treats `outer` and `inner` as one axis.
-static bool canMerge(const Demand &demand, int64_t outer, int64_t inner) {
+/// Whether a stencil slides along `inner`, which is contiguous, and `outer`.
+/// Blocks of its rows would leave many threads idle. To run on into the next
+/// row costs a division, which all of its loads share.
+static bool slidesAlong(const Demand &demand, int64_t outer, int64_t inner) {
+  if (!TargetDescription::of(demand.getFacts().getKernel()).hasThreads() ||
+      demand.has<ReduceOp, ScanOp, SortOp>())
+    return false;
+  Runs runs(demand);
+  return runs.isStencil() && runs.axes.size() == 1 && runs.stored == inner &&
+         llvm::any_of(demand.getNeeds(), [&](const Need &need) {
+           if (!isa<LoadOp>(need.op))
+             return false;
+           Place place = demand.locate(need);
+           return findGappedRow(demand, place, outer) &&
+                  findGappedRow(demand, place, inner);
+         });
+}
+
+/// Whether every tile of `demand`, or else just what it stores, treats `outer`
+/// and `inner` as one axis.
+static bool canMerge(const Demand &demand, int64_t outer, int64_t inner,
+                     bool onlyStores) {
   Facts &facts = demand.getFacts();
   MLIRContext *context = facts.getKernel().getContext();
   Expr slow = Expr::getAxis(context, outer),
@@ -35,6 +57,8 @@ static bool canMerge(const Demand &demand, int64_t outer, int64_t inner) {
     int64_t scanned = demand.getScannedAxis(need);
     if (scanned == outer || scanned == inner || isa<DotOp, GatherOp>(need.op))
       return false;
+    if (onlyStores && !isStore(need.op))
+      continue;
     if (ViewAccess::isAccess(need.op)) {
       Place place = demand.locate(need);
       if (!llvm::all_of(place.conditions, isLinear) ||
@@ -67,7 +91,8 @@ static LaneMap mergeAxes(Facts &facts, Operation *root,
       continue;
     auto *inner = llvm::find_if(groups, [&](ArrayRef<int64_t> group) {
       return candidates[axis] && candidates[group[0]] &&
-             canMerge(demand, axis, group[0]) &&
+             canMerge(demand, axis, group[0],
+                      slidesAlong(demand, axis, group[0])) &&
              facts.decide(extents[group[0]] - 1) == true;
     });
     if (inner == groups.end())

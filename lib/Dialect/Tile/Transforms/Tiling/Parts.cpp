@@ -6,6 +6,8 @@
 #include "SizeClasses.h"
 #include "Strides.h"
 
+#include "tile/Support/Limits.h"
+
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -37,8 +39,8 @@ Value spill(TileBuilder &builder, Value value) {
                       element);
 }
 
-ReduceOp findOnlinePartner(ReduceOp op) {
-  std::optional<Comparison> found = Comparison::of(op);
+ReduceOp findOnlinePartner(ReduceOp op, bool isTotal) {
+  std::optional<Comparison> found = Comparison::of(op, /*mayWeigh=*/isTotal);
   // If a mask left no lane, the sum of exponentials would have to be 0.
   bool isOnline =
       found && !(found->isSum() && (op.getMask() || found->isFinite));
@@ -59,10 +61,14 @@ struct Cut {
     };
     // Leave room for a run of memory along an axis that is kept.
     const TargetDescription &target = TargetDescription::of(op);
-    if (!isReduced(order.front()))
-      lanes /= int64_t(llvm::PowerOf2Ceil(uint64_t(std::min(
+    if (!isReduced(order.front())) {
+      auto run = int64_t(llvm::PowerOf2Ceil(uint64_t(std::min(
           decideLanes(facts, shape[order.front()], target.runBytes / 2),
           double(target.runBytes / 2)))));
+      lanes /= run;
+      // Most results have four bytes.
+      leastRun = std::min(run, target.leastRunBytes / 4);
+    }
     llvm::erase_if(order, std::not_fn(isReduced));
     size_t count = 0;
     for (; count + 1 < order.size(); ++count) {
@@ -86,17 +92,24 @@ struct Cut {
   }
 
   LaneMap map;
+  /// The fewest results of one part that a program will combine side by side.
+  int64_t leastRun = 1;
   /// The axes that a part reduces, and those that list the parts.
   SmallVector<int64_t> inner, outer;
 };
 } // namespace
 
-void splitReduction(Facts &facts, CostModel &model, ReduceOp op) {
-  ReduceOp extreme = findOnlinePartner(op);
-  Cut cut(facts, op, model.choosePart(op, /*staysOnChip=*/bool(extreme)));
+void splitReduction(Facts &facts, CostModel &model, ReduceOp op, bool isTotal) {
+  ReduceOp extreme = findOnlinePartner(op, isTotal);
+  // An online part leaves two results.
+  int64_t results = extreme ? 2 : 1;
+  Cut cut(facts, op,
+          isTotal ? model.getLargestPart() / results
+                  : model.choosePart(op, /*staysOnChip=*/bool(extreme)));
   remark::analysis(op.getLoc(),
                    remark::RemarkOpts::name("parts").category("tile-tiling"))
-      << remark::add("the reduction is split into parts{0}",
+      << remark::add("the {0} split into parts{1}",
+                     isTotal ? "totals are" : "reduction is",
                      extreme ? ", each with its own extreme: one online pass"
                              : "");
   Reindexer reindexer(op.getContext());
@@ -111,7 +124,7 @@ void splitReduction(Facts &facts, CostModel &model, ReduceOp op) {
     return ReduceOp::create(builder, old.getCombiner(), input, cut.inner,
                             /*keep=*/false, builder.both(mask, inside));
   };
-  auto combine = [&](ReduceOp old, Value parts, Value mask = {}) -> Value {
+  auto combine = [&](ReduceOp old, Value parts, Value mask = {}) {
     auto total = ReduceOp::create(builder, old.getCombiner(), parts, cut.outer,
                                   /*keep=*/false, mask);
     total.setSchedule(Schedule::Split);
@@ -121,13 +134,21 @@ void splitReduction(Facts &facts, CostModel &model, ReduceOp op) {
     old.replaceAllUsesWith(kept);
     return total;
   };
-  if (!extreme) {
-    combine(op, spill(builder, reduceParts(op)));
-    return;
-  }
+  // All steps have the same warps, which a large tile of totals would set.
+  auto finish = [&](ReduceOp total) {
+    Expr count = builder.expr(results * cut.leastRun);
+    for (int64_t axis : total.getAxes())
+      count = count * total.getInput().getType().getShape()[axis];
+    if (model.getLargestPart() &&
+        total.getInput().getType().getRank() < limits::Rank &&
+        facts.decide(count - model.getLargestPart() - 1) == true)
+      splitReduction(facts, model, total, /*isTotal=*/true);
+  };
+  if (!extreme)
+    return finish(combine(op, spill(builder, reduceParts(op))));
 
   // All moves up to the extreme, which other ops may use before `op`.
-  Comparison comparison = *Comparison::of(op);
+  Comparison comparison = *Comparison::of(op, /*mayWeigh=*/isTotal);
   Type element = getElementType(comparison.getSpread().getType());
   // The reindexer replaces only tiles.
   if (!isa<TileType>(comparison.getSpread().getType())) {
@@ -163,13 +184,10 @@ void splitReduction(Facts &facts, CostModel &model, ReduceOp op) {
                                                           extreme.getType()))),
                    element),
       cut.outer, getShape(own.getType()));
-  if (comparison.isSum())
-    combine(
-        op,
-        builder.apply(
-            Mul, {parts, builder.apply(Exp, builder.apply(Sub, {own, best}))}));
-  else
-    combine(op, parts, isExtreme(builder, own, best));
+  if (!comparison.isSum())
+    return finish(combine(op, parts, isExtreme(builder, own, best)));
+  Value scale = builder.apply(Exp, builder.apply(Sub, {own, best}));
+  finish(combine(op, builder.apply(Mul, {parts, scale})));
 }
 
 } // namespace tile

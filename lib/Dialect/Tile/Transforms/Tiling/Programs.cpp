@@ -114,7 +114,10 @@ static void markReads(KernelOp kernel, ArrayRef<Step> steps, StringRef name,
       if (touchesView(need.op)) {
         auto &[count, isLarge] = uses[getRoot(getAccessedView(need.op))];
         ++count;
-        isLarge = step.plan.*flag && need.axes.all() && !need.map.shape.empty();
+        // A few elements that are picked by index make no difference.
+        if (!isa<BufferLoadOp>(need.op) || !isLarge)
+          isLarge =
+              step.plan.*flag && need.axes.all() && !need.map.shape.empty();
       }
   SmallVector<int64_t> numbers;
   for (auto [root, use] : uses)

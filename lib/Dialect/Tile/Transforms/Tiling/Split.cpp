@@ -266,19 +266,42 @@ private:
                             target.preferredTileElements) != true;
       });
     };
+    // Or a shorter axis, beside a block of the free ones.
+    auto overflows = [&](Operation *op) {
+      return llvm::any_of(needs, [&](const Need &need) {
+        if (need.op != op->getOperand(0).getDefiningOp() ||
+            need.map.shape.empty())
+          return false;
+        Expr lanes = product(op->getContext(), need.map.shape);
+        for (int axis : need.axes.set_bits())
+          lanes = lanes * getBlockExtent(step.demand, plan, axis);
+        return facts.decide(lanes - target.maxTileElements - 1) == true;
+      });
+    };
     auto isOpen = [&](ReduceOp op) {
-      return op && !parts.contains(op) && isLarge(op) &&
-             (totals.contains(op) ? isKnown && hasManyParts(op)
-                                  : !op.getSchedule());
+      if (!op || parts.contains(op))
+        return false;
+      if (totals.contains(op))
+        return isLarge(op) && isKnown && hasManyParts(op);
+      return !op.getSchedule() &&
+             (isLarge(op) || (target.hasThreads() && plan.isStarved &&
+                              plan.scanned < 0 && overflows(op)));
     };
 
-    // No loop can recompute these in parts.
+    // No loop can recompute these in parts. One that is asked for cuts small
+    // tiles too.
+    bool isLoopAsked = llvm::any_of(needs, [](const Need &need) {
+      return isa<ReduceOp>(need.op) &&
+             cast<ReduceOp>(need.op).getSchedule() == Schedule::Looped;
+    });
     for (const Need &need : needs) {
       Operation *op = need.op;
       if (isa<GatherOp>(op) && isLarge(op) &&
           materialize(op->getOperand(0).getDefiningOp()))
         return true;
-      if (isa<ScanOp, SortOp>(op) && isLarge(op) && materialize(op))
+      if (isa<ScanOp, SortOp>(op) &&
+          (isLarge(op) || (isLoopAsked && !need.map.shape.empty())) &&
+          materialize(op))
         return true;
     }
     if ((!isKnown && !plan.isStarved) ||
@@ -380,9 +403,13 @@ private:
       Expr blocks = counts[step.plan.scanned];
       counts.erase(counts.begin() + step.plan.scanned);
       TileBuilder builder(step.effects.front().first);
-      step.lookBack.emplace(facts, builder,
-                            int64_t(step.demand.getScans().size()),
-                            product(kernel.getContext(), counts), blocks);
+      Expr columns = builder.expr(1);
+      for (int64_t axis : llvm::seq<int64_t>(step.plan.blocks.size()))
+        if (axis != step.plan.scanned)
+          columns = columns * getBlockExtent(step.demand, step.plan, axis);
+      step.lookBack.emplace(
+          facts, builder, int64_t(step.demand.getScans().size()),
+          product(kernel.getContext(), counts), blocks, columns);
       plan(clearings.emplace_back(makeStep(step.lookBack->getClearing())));
     }
     steps.insert(steps.begin(), clearings.begin(), clearings.end());
