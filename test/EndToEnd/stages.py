@@ -23,12 +23,13 @@ PASSES = (
     "tile-assign-layouts",
     "tile-distribute",
     "tile-specialize-warps",
+    "tile-overlap-mma",
     "tile-plan-shared",
     "tile-unroll",
     "tile-scalarize",
 )
 # These change only kernels with large dots, and the next stage shows what they have done.
-_NO_STAGES = ("tile-select-mma", "tile-persist", "tile-specialize-warps")
+_NO_STAGES = ("tile-select-mma", "tile-persist", "tile-specialize-warps", "tile-overlap-mma")
 
 
 @dataclass(frozen=True)
