@@ -137,10 +137,26 @@ private:
 };
 } // namespace
 
+/// The engine moves the padding of `tile` too.
+static void checkPadding(Decoder &decoder, const Box &box, Type tile) {
+  SmallVector<int64_t> shape = decoder.getExtents(tile), lanes = getLanes(tile);
+  if (shape == lanes)
+    return;
+  int64_t rows = decoder.countLanes(tile) ? shape.end()[-2] : 0;
+  decoder.emit([=, &machine = decoder.machine](Thread &thread) {
+    box.forEach(thread, lanes.end()[-2], lanes.back(),
+                [&](int64_t row, int64_t column, auto &element) {
+                  if (element && (row >= rows || column >= shape.back()))
+                    machine.fail(thread, {"has padding inside its argument"});
+                });
+  });
+}
+
 static void decode(Decoder &decoder, gpu::TensorLoadOp op) {
   SmallVector<int64_t> shape = decoder.getExtents(op.getType());
   int64_t columns = shape.back(), lanes = decoder.countLanes(op.getType());
   Box box(decoder, op, op.getTransposed(), /*isWritten=*/false);
+  checkPadding(decoder, box, op.getType());
   decoder.emit([=, result = decoder.define(op),
                 &memory = decoder.memory](Thread &thread) {
     box.forEach(thread, lanes ? lanes / columns : 0, columns,
@@ -159,6 +175,7 @@ static void decode(Decoder &decoder, gpu::TensorStoreOp op) {
   int64_t columns = decoder.getExtents(type).back(),
           lanes = decoder.countLanes(type);
   Box box(decoder, op, op.getTransposed(), /*isWritten=*/true);
+  checkPadding(decoder, box, type);
   decoder.emit(
       [=, value = decoder.use(op.getValue()), &decoder](Thread &thread) {
         decoder.machine.ordering.tick();

@@ -4,6 +4,7 @@
 
 // RUN: not tile-translate %s --to-ptx --arch=sm_80 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: not tile-translate %s --to-ptx --arch=sm_90 2>&1 | FileCheck %s --check-prefix=OLD
+// RUN: not tile-run %examples/cuda/hopper_matmul.mlir --target=cpu 2>&1 | FileCheck %s --check-prefix=OLD
 // OLD: error: 'tile_gpu.mbarriers' op is not supported on this target: it needs sm_90a
 
 // DEFINE: %{malformed} = %t.mlir | not tile-translate - --to-ptx 2>&1 | FileCheck %s --check-prefix

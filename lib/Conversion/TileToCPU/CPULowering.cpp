@@ -174,6 +174,10 @@ LogicalResult CPULowering::lowerBuffer(DeclareOp op) {
 LogicalResult CPULowering::lowerOp(Operation *op) {
   if (getPause(op) == Pause::Yield)
     emitPause(Pause::Yield);
+  if (isa<gpu::TensorLoadOp, gpu::TensorStoreOp, gpu::MbarriersOp,
+          gpu::CopyOutOp, gpu::CopyWaitOp, gpu::RoleOp, gpu::WgmmaOp,
+          gpu::WgmmaWaitOp>(op))
+    return emitUnsupported(op) << "it needs sm_90a";
   if (auto loop = dyn_cast<ForOp>(op); loop && canRunInParallel(loop))
     return lowerParallel(loop);
   if (auto declare = dyn_cast<DeclareOp>(op);

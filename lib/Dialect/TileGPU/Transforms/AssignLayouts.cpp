@@ -43,8 +43,15 @@ public:
           stated && !warps)
         warps = stated.getValue().getCount(Owner::Warp);
     }
+    int64_t least = 1;
+    kernel.walk([&](Operation *op) {
+      if (isa<TensorLoadOp, TensorStoreOp>(op))
+        least = WarpgroupSize / WarpSize;
+    });
     warps = int64_t(kernel.getWarps().value_or(
-        warps ? warps : chooseWarps(wishes, blocks, bool(kernel.getSteps()))));
+        warps ? warps
+              : std::max(least, chooseWarps(wishes, blocks,
+                                            bool(kernel.getSteps())))));
   }
 
   LogicalResult run() {

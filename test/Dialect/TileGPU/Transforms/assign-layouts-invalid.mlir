@@ -80,3 +80,22 @@ tile.kernel @rotated(%x: view<f32[64]>) where [x.address mod 16 == 0] {
   %v = tile.read %p[(d0 + 1) mod 64] {tile_gpu.staged = true} : f32[64]
   tile.write %v, %p[d0]
 }
+
+// -----
+
+tile.kernel @few_rows(%x: view<f16[32, 32]>) grid [1] {
+  %v = tile.load %x
+  // expected-error @+1 {{cannot use tensor cores, as they need 64, 128 or 256 rows}}
+  %0 = tile.dot %v, %v {tile_gpu.mma = "wgmma"}
+  tile.store %0, %x
+}
+
+// -----
+
+#rows = #tile_gpu.layout<[warp 4:1, lane 16:2], [lane 2:1, register 32:1]>
+tile.kernel @other_layout(%x: view<f16[64, 64]>, %y: view<f32[64, 64]>) grid [1] {
+  %v = tile.load %x
+  // expected-error @+1 {{cannot use tensor cores, as its result has another layout than theirs}}
+  %0 = tile.dot %v, %v {tile_gpu.mma = "wgmma"} : f32[64, 64] in #rows
+  tile.store %0, %y
+}

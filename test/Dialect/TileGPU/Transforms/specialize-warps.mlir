@@ -3,6 +3,9 @@
 // RUN: tile-opt %s %{passes} --tile-check-each | FileCheck %s
 // RUN: %{remarks} %s 2>&1 | grep 'a producer runs the copies ahead'
 
+// However small its tiles are, such a kernel gets a whole warpgroup.
+// RUN: sed 's/ warps 4//' %s | tile-opt %{passes} | FileCheck %s
+
 // The producer repeats the loop and the read of its bound, but not the sum.
 // CHECK: threads [256]
 // CHECK: tile_gpu.producers = 128

@@ -23,7 +23,7 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
     the argument's `axes`, and any others have one lane. A lane outside the
     argument is 0. The stride of the last of the `axes` must be 1; with
     `transposed`, that of the first. Along it, the box must start at a multiple of
-    16 bytes.
+    16 bytes. Any padding of the tile must lie outside the argument.
 
     The tile lands in a ring of so many `stages`, so that as many loads can be
     under way; it gets fewer if shared memory is short. The kernel must not write the argument's memory.
