@@ -221,7 +221,7 @@ class DotKernel:
             bounds, zero = f"%pair to min(%pair + {2 * depth}, K) step {depth}", "%outer"
         elif kind == "break":
             bounds = f"0 to 1000 step {depth}"
-        result = "%inner" if kind == "nested" else "%product"
+        result = "%half" if kind == "nested" else "%product"
         add(f"{result} = tile.for %K = {bounds} carry(%sum = {zero}) {{")
         if kind == "break":
             add(f"tile.if {self.emit('tile.test [%K >= K]')} {{\ntile.break %sum\n}}")
@@ -231,7 +231,7 @@ class DotKernel:
             add(f"tile.yield {self.multiply('%sum')}\n}} else {{\ntile.yield %sum\n}}")
         add(f"tile.yield {'%joined' if kind == 'branch' else self.multiply('%sum')}\n}}")
         if kind == "nested":
-            add("tile.yield %inner\n}")
+            add("tile.yield %half\n}")
 
     def write_ending(self, kind, value):
         full = f"{self.sum_type}[{self.extents('MN')}]"
