@@ -54,4 +54,4 @@ tile.kernel @product(%a: view<f16[M, K]>, %b: view<f16[N, K]>, %c: view<f32[M, N
 // RUN: sed 's/%c \[64, 16\] at \[%row/& - 8/' %s | %{remarks} 2>&1 | grep 'as it may start before the argument'
 
 // It faults too on a column that is not aligned, so one past 32 bits is clamped to one that is.
-// RUN: sed 's/%k + d1/& + 4294967296/' %s | tile-opt %{passes} --tile-check-each | grep tensor_load
+// RUN: sed 's/%k + d1/& + 4294967296/' %s | tile-opt %{passes} --tile-check-each | grep 2147418112
