@@ -15,6 +15,17 @@ def matmul(a: Any, b: Any, c: Any) -> None:
     c = tl.dot(a, b)
 
 
+@tilec.kernel
+def conv2d(x: Any, filters: Any, y: Any) -> None:
+    """One product, with a row for each position of the result. The input comes with its border."""
+    windows = x.unfold(2, filters.shape[2], 1).unfold(3, filters.shape[3], 1)
+    patches = tl.permute(windows, 0, 2, 3, 1, 4, 5)
+    n, height, width = patches.shape[:3]
+    rows = tl.reshape(patches, n * height * width, -1)
+    sums = tl.dot(rows, tl.reshape(filters, filters.shape[0], -1).T)
+    y = tl.permute(tl.reshape(sums, n, height, width, -1), 0, 3, 1, 2)
+
+
 def _count_programs(q: Any, *others: Any) -> Any:
     return q.shape[0] * q.shape[1] * tl.cdiv(q.shape[2], QUERIES)
 

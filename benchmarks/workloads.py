@@ -227,7 +227,7 @@ def conv(n: int, c: int, side: int, filters: int, *, channels_last: bool = False
     layout = "nhwc" if channels_last else "nchw"
     return Workload(
         f"{_name('conv', 'bf16', n, c, side, side)} {filters}x3x3 {layout}",
-        "conv2d",
+        matrix_kernels.conv2d,
         "bf16",
         [(n, c, side + 2, side + 2), (filters, c, 3, 3)],
         functional.conv2d,

@@ -8,15 +8,16 @@ std::optional<int64_t> findStep(Facts &facts, Operation *op) {
   KernelOp kernel = facts.getKernel();
   if (!kernel.getSteps())
     return std::nullopt;
-  auto branch = dyn_cast<IfOp>(kernel.getBody().findAncestorOpInRegion(*op));
-  auto test = branch ? branch.getCondition().getDefiningOp<TestOp>() : TestOp();
-  if (!test || !branch.getThenRegion().isAncestor(op->getParentRegion()))
-    return std::nullopt;
+  Expr step = BuiltinSymbol{Builtin::Program, 1}.get(op->getContext());
   facts.setAxes({});
-  for (Expr condition : facts.importExprs(test))
-    facts.assume(condition);
-  Range range =
-      facts.getRange(BuiltinSymbol{Builtin::Program, 1}.get(op->getContext()));
+  for (; op != kernel; op = op->getParentOp())
+    if (auto branch = dyn_cast<IfOp>(op->getParentOp());
+        branch && op->getParentRegion() == &branch.getThenRegion())
+      if (auto test = branch.getCondition().getDefiningOp<TestOp>())
+        for (Expr condition : facts.importExprs(test))
+          if (condition.contains(step))
+            facts.assume(condition);
+  Range range = facts.getRange(step);
   facts.setAxes({});
   return range.low == range.high ? std::optional(range.low) : std::nullopt;
 }

@@ -31,7 +31,7 @@ public:
       : machine(decoder.machine),
         root(decoder.memory.getRoot(decoder.memory.getNumber(op.getView()))),
         axes{op.getAxes()[0], op.getAxes()[1]}, unitAxis(axes[!isTransposed]),
-        isWritten(isWritten),
+        isTransposed(isTransposed), isWritten(isWritten), wraps(op.getWraps()),
         sizes(decoder.getExtents(op.getView().getType())) {
     for (Value index : op.getStart())
       start.emplace_back(decoder, index);
@@ -70,11 +70,17 @@ public:
       return machine.fail(
           thread,
           {llvm::formatv("cannot write from the negative index {0}", least)});
+    // A padded tile has fewer rows here than its box.
+    auto rowAxes = gpu::getRowAxes(axes[isTransposed], wraps, INT32_MAX);
     for (int64_t lane = 0;
          lane < rows * columns && thread.state != Thread::Failed; ++lane) {
       at = first;
-      at[axes[0]] += lane / columns;
-      at[axes[1]] += lane % columns;
+      int64_t along = lane % columns, across = lane / columns;
+      if (isTransposed)
+        std::swap(along, across);
+      at[unitAxis] += along;
+      for (auto [axis, length] : rowAxes)
+        at[axis] += std::exchange(across, across / length) % length;
       bool isInside = true;
       int64_t offset = 0;
       for (auto [index, size, stride] : llvm::zip_equal(at, sizes, strides))
@@ -93,7 +99,8 @@ private:
   const Root &root;
   std::array<int64_t, 2> axes;
   int64_t unitAxis;
-  bool isWritten;
+  bool isTransposed, isWritten;
+  std::optional<ArrayRef<int64_t>> wraps;
   SmallVector<int64_t> sizes, strides;
   SmallVector<Integer> start;
 };

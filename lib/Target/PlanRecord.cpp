@@ -72,8 +72,8 @@ void recordPlan(Operation *function, KernelOp kernel,
   SmallVector<Attribute> maps;
   for (const TensorMapNeed &map : needs.tensorMaps)
     maps.push_back(b.getDictionaryAttr(
-        {{"box", b.getDenseI64ArrayAttr(
-                     {map.boxRows, map.boxWidth, map.elementBytes})},
+        {{"box", map.box},
+         {"element_bytes", b.getI64IntegerAttr(map.elementBytes)},
          {"memory", toText(map.memory)},
          {"sizes", map.sizes},
          {"strides", map.strides},
@@ -161,16 +161,19 @@ parseTensorMap(Attribute attr, KernelOp kernel,
   auto memory = parseParameter(record.get("memory"), plan);
   auto sizes = parseExprs(record.get("sizes"), kernel),
        strides = parseExprs(record.get("strides"), kernel);
-  if (!box || box.size() != 3 || !llvm::is_contained({1, 2, 4, 8}, box[2]) ||
-      box[0] < 1 || box[0] > 256 ||
-      !llvm::is_contained({32 / box[2], 64 / box[2], 128 / box[2]}, box[1]) ||
-      !written || !memory ||
+  auto element = record.getAs<IntegerAttr>("element_bytes");
+  auto bytes =
+      int64_t(element ? element.getValue().getLimitedValue(INT32_MAX) : 0);
+  if (!box || !llvm::is_contained({1, 2, 4, 8}, bytes) || !written || !memory ||
       (memory->kind != Pointer && memory->kind != Workspace) || !sizes ||
       !strides || sizes->size() != strides->size() || sizes->size() < 2 ||
-      sizes->size() > 5)
+      sizes->size() > 5 || size_t(box.size()) != sizes->size() ||
+      llvm::any_of(box.asArrayRef(),
+                   [](int64_t side) { return side < 1 || side > 256; }) ||
+      !llvm::is_contained({32, 64, 128}, box[0] * bytes))
     return std::nullopt;
-  runtime::TensorMapPlan map{*memory,           box[2], {}, {}, box[1], box[0],
-                             written.getValue()};
+  runtime::TensorMapPlan map{
+      *memory, bytes, {}, {}, box.asArrayRef().vec(), written.getValue()};
   for (auto [size, stride] : llvm::zip_equal(*sizes, *strides)) {
     map.sizes.push_back(toFormula(size, plan.signature));
     map.strides.push_back(toFormula(stride, plan.signature));

@@ -6,6 +6,7 @@ Matrices hold small integers, so that every sum is exact.
 import ml_dtypes
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
 import matrix_kernels
@@ -111,6 +112,55 @@ def test_operands_are_repacked(run, rng, dtype, orders):
     assert str(matmul.ir(a, b, c, after="tile-tiling")).count("pitch") == 2
     run(matmul, "wgmma copy_in role", a, b, c)
     assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("is_channels_last", [False, True])
+@pytest.mark.parametrize(
+    ("image", "filters"),
+    [
+        ((2, 64, 10, 10), (32, 64, 3, 3)),
+        ((3, 24, 9, 13), (40, 24, 2, 3)),
+        ((1, 72, 20, 31), (8, 72, 5, 1)),
+        ((4, 128, 7, 7), (48, 128, 1, 1)),
+    ],
+    ids=str,
+)
+def test_convolutions(run, rng, image, filters, is_channels_last):
+    def make(shape, dtype):
+        x = matrix(rng, shape, dtype)
+        return x.transpose(0, 2, 3, 1).copy().transpose(0, 3, 1, 2) if is_channels_last else x
+
+    x, w = make(image, "e"), make(filters, "e")
+    expected = np.einsum(
+        "ncpqrs,kcrs->nkpq", sliding_window_view(x.astype("d"), filters[2:], (2, 3)), w
+    )
+    y = make(expected.shape, "f")
+    assert "wraps" in str(matrix_kernels.conv2d.ir(x, w, y, after="tile-to-threads"))
+    run(matrix_kernels.conv2d, "wgmma copy_in role", x, w, y)
+    assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_padded_convolution_with_a_bias(run, rng, stride):
+    @tilec.kernel
+    def kernel(x, w, bias, y):
+        windows = (
+            tl.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))).unfold(1, 3, stride).unfold(2, 3, stride)
+        )
+        rows = tl.reshape(windows, y.shape[0] * y.shape[1] * y.shape[2], -1)
+        y = tl.reshape(tl.dot(rows, tl.reshape(w, w.shape[0], -1).T) + bias, y.shape)
+
+    x, w, bias = (
+        matrix(rng, (2, 8, 15, 32), "e"),
+        matrix(rng, (24, 32, 3, 3), "e"),
+        matrix(rng, 24, "f"),
+    )
+    windows = sliding_window_view(np.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))), (3, 3), (1, 2))
+    expected = np.einsum("npqcrs,kcrs->npqk", windows[:, ::stride, ::stride].astype("d"), w) + bias
+    y = np.ones(expected.shape, "f")
+    assert ("wraps" in str(kernel.ir(x, w, bias, y, after="tile-to-threads"))) == (stride == 1)
+    run(kernel, "wgmma", x, w, bias, y)
+    assert_array_equal(y, expected)
 
 
 def test_overlapping_windows_are_not_repacked():

@@ -9,7 +9,8 @@ namespace tile {
 
 struct Box {
   /// The box that a load or store has along its last two axes. If there is
-  /// none, `reason` says why.
+  /// none, `reason` says why. A tile that is too large for one stands for its
+  /// first block.
   static std::optional<Box> locate(Facts &facts, Operation *access,
                                    StringRef &reason);
 
@@ -30,9 +31,18 @@ struct Box {
   std::array<int64_t, 2> axes;
   /// Whether the first of them is the contiguous one.
   bool isTransposed;
+  /// As for `tile_gpu.tensor_load`: where the axis that is not contiguous goes
+  /// on.
+  SmallVector<int64_t> wraps;
   /// What the engine needs of the launch. The example refutes none of it.
   SmallVector<Expr> needed;
 };
+
+/// Whether the engine can read `root` with `axis` as the contiguous one.
+bool canCopyBoxes(Facts &facts, Value root, int64_t axis);
+
+/// Whether `op` has no mask, and its invalid lanes give 0.
+bool fillsWithZeros(LoadOp op);
 
 /// Whether `op` only swaps the last two axes of a tile.
 bool isTransposition(Operation *op);

@@ -41,7 +41,7 @@ struct TensorMapPlan {
   int64_t elementBytes = 0;
   /// In elements, with the box's contiguous axis first and its rows second.
   std::vector<Formula> sizes = {}, strides = {};
-  int64_t boxWidth = 0, boxRows = 0;
+  std::vector<int64_t> box = {};
   bool isWritten = false;
 };
 

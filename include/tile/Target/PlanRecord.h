@@ -20,7 +20,8 @@ struct TensorMapNeed {
   bool operator==(const TensorMapNeed &) const = default;
 
   runtime::MachineParameter memory;
-  int64_t elementBytes, boxWidth, boxRows;
+  int64_t elementBytes;
+  DenseI64ArrayAttr box;
   bool isWritten;
   ArrayAttr sizes, strides;
 };

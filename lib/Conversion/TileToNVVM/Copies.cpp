@@ -82,23 +82,24 @@ void NVVMLowering::fenceAfter(Operation *op) {
     emitInstruction("fence.proxy.async.shared::cta;", {}, {});
 }
 
-/// The axes of an argument in the order of its tensor map.
-template <typename Op>
-static SmallVector<int64_t> orderAxes(Op op) {
-  SmallVector<int64_t> order(llvm::reverse(op.getAxes()));
-  for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(op.getStart().size())))
-    if (!llvm::is_contained(order, axis))
-      order.push_back(axis);
-  return order;
-}
-
 /// One instruction for each panel, between `before` and `after`. In `format`,
 /// {0} is the rank, {1} the panel's address and {2} its place in the argument.
 template <typename Op>
 void NVVMLowering::emitCopy(Op op, StringRef before, const char *format,
                             StringRef after, ValueRange more) {
   gpu::SwizzledShape shape = *gpu::SwizzledShape::of(op.getBuffer());
-  SmallVector<int64_t> order = orderAxes(op);
+  // A tensor map has the contiguous axis first, and then those of the rows.
+  SmallVector<int64_t> order = {op.getAxes()[1]}, box = {shape.width};
+  for (auto [axis, length] :
+       gpu::getRowAxes(op.getAxes()[0], op.getWraps(), shape.rows)) {
+    order.push_back(axis);
+    box.push_back(length);
+  }
+  for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(op.getStart().size())))
+    if (!llvm::is_contained(order, axis)) {
+      order.push_back(axis);
+      box.push_back(1);
+    }
   Value view = op.getView();
   auto inOrder = [&](ArrayRef<Expr> exprs) {
     return toArrayAttr(
@@ -116,8 +117,7 @@ void NVVMLowering::emitCopy(Op op, StringRef before, const char *format,
   }
   TensorMapNeed map{memory,
                     shape.getElementBytes(),
-                    shape.width,
-                    shape.rows,
+                    b.getDenseI64ArrayAttr(box),
                     std::is_same_v<Op, gpu::CopyOutOp>,
                     inOrder(getShape(view.getType())),
                     inOrder(getStrides(view))};

@@ -6,6 +6,7 @@
 
 #include "tile/Runtime/Tensor.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -34,10 +35,9 @@ static Status encode(const TensorMapPlan &plan, const LaunchValues &values,
   constexpr int NoInterleave = 0, Promote128Bytes = 2, FillWithZeros = 0;
   int type = int(plan.elementBytes / 2),
       swizzle =
-          std::countr_zero(uint64_t(plan.boxWidth * plan.elementBytes / 16));
-  std::array<unsigned, MaxRank> box = {unsigned(plan.boxWidth),
-                                       unsigned(plan.boxRows), 1, 1, 1},
-                                steps = {1, 1, 1, 1, 1};
+          std::countr_zero(uint64_t(plan.box[0] * plan.elementBytes / 16));
+  std::array<unsigned, MaxRank> box = {}, steps = {1, 1, 1, 1, 1};
+  std::ranges::copy(plan.box, box.begin());
   const Driver &driver = Driver::get();
   return driver.check(
       driver.tensorMapEncodeTiled(&map, type, rank, address, sizes.data(),

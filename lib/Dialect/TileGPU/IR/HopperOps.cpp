@@ -25,6 +25,18 @@ static LogicalResult verifyKernel(Operation *op, bool isThreadLevel = true) {
 // Copies
 //===----------------------------------------------------------------------===//
 
+SmallVector<std::pair<int64_t, int64_t>>
+getRowAxes(int64_t axis, std::optional<ArrayRef<int64_t>> wraps, int64_t rows) {
+  SmallVector<std::pair<int64_t, int64_t>> axes;
+  for (ArrayRef<int64_t> rest = wraps.value_or(ArrayRef<int64_t>());
+       !rest.empty(); rest = rest.drop_front(2)) {
+    axes.emplace_back(std::exchange(axis, rest[1]), rest[0]);
+    rows /= rest[0];
+  }
+  axes.emplace_back(axis, rows);
+  return axes;
+}
+
 /// `shape` is that of the box in shared memory.
 template <typename Op>
 static LogicalResult verifyBox(Op op, std::optional<SwizzledShape> shape) {
@@ -46,6 +58,18 @@ static LogicalResult verifyBox(Op op, std::optional<SwizzledShape> shape) {
   if (!shape || shape->rows > SwizzledShape::MaxRows)
     return op.emitOpError("needs a box in a swizzled buffer: up to 256 rows, "
                           "in eights, of a multiple of 32 bytes");
+  ArrayRef<int64_t> wraps = op.getWraps().value_or(ArrayRef<int64_t>());
+  SmallVector<int64_t> used(axes);
+  for (int64_t rows = shape->rows; !wraps.empty();
+       wraps = wraps.drop_front(2)) {
+    if (wraps.size() < 2 || wraps[0] < 1 || rows % wraps[0] != 0 ||
+        wraps[1] < 0 || wraps[1] >= rank || llvm::is_contained(used, wraps[1]))
+      return op.emitOpError(
+          "expected 'wraps' to be pairs of a length that divides "
+          "the rows and another axis");
+    rows /= wraps[0];
+    used.push_back(wraps[1]);
+  }
   if (shape->element != getElementType(view.getType()))
     return op.emitOpError() << "expected elements of type "
                             << quote(getElementType(view.getType()))

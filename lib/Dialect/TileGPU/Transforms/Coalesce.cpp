@@ -5,6 +5,7 @@
 #include "DenseRange.h"
 
 #include "tile/Analysis/Memory.h"
+#include "tile/Analysis/Steps.h"
 #include "tile/Dialect/Tile/Transforms/Edges.h"
 #include "tile/Support/TargetDescription.h"
 
@@ -148,7 +149,8 @@ static void regroupSums(Facts &facts, const LaneGroup &group) {
                                  TargetDescription::of(op).sharedBytes * 8 / 7)
       continue;
     if (Wishes own(facts, cast<IndexedOpInterface>(op));
-        own.width == 1 && own.bytes < 4 &&
+        (own.width == 1 ? own.bytes < 4
+                        : own.order.front() + 1 != int64_t(own.shape.size())) &&
         llvm::count_if(op->getOperandTypes(), llvm::IsaPred<TileType>) == 1)
       giveLayout(op, chooseLayout(own, getBlocks(getLayout(group.getType())),
                                   int64_t(*kernel.getWarps())));
@@ -170,14 +172,20 @@ LogicalResult coalesce(Facts &facts, ArrayRef<LaneGroup> groups,
   // A dot has its own use for shared memory. What is small beside the largest
   // tile, or is read by several threads, mostly comes from the cache.
   constexpr int64_t LeastLanes = 256;
-  int64_t least = LeastLanes;
-  for (const Wishes &group : wishes) {
-    if (group.isDot)
-      return success();
-    least = std::max(least, llvm::product_of(group.shape) / 2 + 1);
-  }
-  for (auto [group, wish, isStated] : llvm::zip_equal(groups, wishes, stated))
-    if (llvm::product_of(wish.shape) >= least &&
+  // By step, with -1 for all that are in none.
+  DenseMap<int64_t, int64_t> least;
+  auto steps = llvm::map_to_vector(groups, [&](const LaneGroup &group) {
+    return findStep(facts,
+                    &Value(group.values.front()).getParentBlock()->back())
+        .value_or(-1);
+  });
+  for (auto [step, group] : llvm::zip_equal(steps, wishes))
+    least[step] = std::max(
+        {least[step], LeastLanes,
+         group.isDot ? INT64_MAX : llvm::product_of(group.shape) / 2 + 1});
+  for (auto [group, wish, step, isStated] :
+       llvm::zip_equal(groups, wishes, steps, stated))
+    if (llvm::product_of(wish.shape) >= least[step] &&
         getBlockPart(getLayout(group.getType())).getReplicas().empty())
       for (Operation *access : group.accesses)
         if (isa<ReadOp, WriteOp>(access))

@@ -8,6 +8,7 @@
 // such a barrier lies between them and, inside a loop, another on the way back.
 
 #include "tile/Analysis/Memory.h"
+#include "tile/Analysis/Steps.h"
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
@@ -39,12 +40,14 @@ struct Life {
   /// Whether all threads get to `first` together, so that a barrier can go
   /// there.
   bool isUniform = false;
+  /// The only step that touches it, if there is one.
+  std::optional<int64_t> step = {};
   uint64_t at = 0, alignment = 1;
 };
 
 class Planner {
 public:
-  explicit Planner(KernelOp kernel) : kernel(kernel) {
+  explicit Planner(KernelOp kernel) : kernel(kernel), facts(kernel) {
     number(kernel);
     kernel.walk([&](DeclareOp op) {
       if (op.getSpace() == Space::Shared && !op.getIsDynamic() && op.getBytes())
@@ -88,13 +91,18 @@ private:
     Life life{op, llvm::alignTo(bytes, DeclareOp::Alignment), op,
               spans.at(kernel)};
     SmallVector<Operation *> accesses;
+    if (failed(findAccesses(op, accesses)))
+      return life;
+    if (kernel.getSteps() && !accesses.empty()) {
+      auto steps = llvm::map_to_vector(
+          accesses, [&](Operation *access) { return findStep(facts, access); });
+      life.step = llvm::all_equal(steps) ? steps.front() : std::nullopt;
+    }
     // Barriers do not order the units that use a swizzled buffer.
     if (SwizzledShape::of(op)) {
       life.alignment = SwizzledShape::Alignment;
       return life;
     }
-    if (failed(findAccesses(op, accesses)))
-      return life;
     if (accesses.empty())
       accesses.push_back(op);
     life.span = {INT64_MAX, 0};
@@ -126,6 +134,8 @@ private:
   /// bytes; nothing if the two overlap in time.
   static std::optional<SmallVector<const Life *, 2>>
   findMissingBarriers(const Life &a, const Life &b) {
+    if (a.step && b.step && a.step != b.step)
+      return SmallVector<const Life *, 2>();
     if (b.span.end < a.span.begin)
       return findMissingBarriers(b, a);
     if (a.span.end >= b.span.begin)
@@ -196,6 +206,7 @@ private:
   }
 
   KernelOp kernel;
+  Facts facts;
   int64_t clock = 0;
   DenseMap<Operation *, Span> spans;
   /// The numbers of the barriers directly in each block.

@@ -100,7 +100,7 @@ void Distributor::rewriteTensorLoad(TensorLoadOp op) {
   inFirstThread([&] {
     WaitOp::create(builder, empty, stage, flipped);
     CopyInOp::create(builder, op.getView(), op.getStart(), getBufferAxes(op),
-                     ring.view, stage, full, stage);
+                     op.getWrapsAttr(), ring.view, stage, full, stage);
   });
   WaitOp::create(builder, full, stage, parity);
 
@@ -165,7 +165,7 @@ void Distributor::rewriteTensorStore(TensorStoreOp op) {
   BarrierOp::create(builder);
   inFirstThread([&] {
     CopyOutOp::create(builder, op.getView(), op.getStart(), getBufferAxes(op),
-                      tile.buffer.view, tile.stage);
+                      op.getWrapsAttr(), tile.buffer.view, tile.stage);
   });
   builder.setInsertionPoint(kernel.getBody().front().getTerminator());
   inFirstThread(await);

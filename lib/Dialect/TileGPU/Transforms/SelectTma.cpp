@@ -25,6 +25,10 @@ static auto getRemark() {
   return remark::RemarkOpts::name("tma").category("tile-select-tma");
 }
 
+static DenseI64ArrayAttr getWraps(Builder &builder, const Box &box) {
+  return box.wraps.empty() ? nullptr : builder.getDenseI64ArrayAttr(box.wraps);
+}
+
 namespace {
 class Selector {
 public:
@@ -160,9 +164,7 @@ private:
     if (!box)
       return std::nullopt;
     auto load = dyn_cast<LoadOp>(op);
-    Value fill =
-        load && load.getOther() ? load.getOther() : ViewAccess::of(op)->fill;
-    if (!getMaskOperand(op)->empty() || (load && fill && !isZero(fill)))
+    if (load ? !fillsWithZeros(load) : !getMaskOperand(op)->empty())
       return refuse("it has a mask, or a fill other than 0");
     auto shape =
         SwizzledShape::choose(getTile(op).getType(), box->isTransposed);
@@ -239,7 +241,7 @@ private:
         "the access uses TMA, with {0} stages", isStore(op) ? 1 : stages);
     if (isStore(op)) {
       TensorStoreOp::create(builder, op->getOperand(0), box.root, start,
-                            box.axes, box.isTransposed);
+                            box.axes, getWraps(builder, box), box.isTransposed);
       return;
     }
     // If only its transposition is wanted, that is what to load.
@@ -263,7 +265,8 @@ private:
     Value tile = TensorLoadOp::create(
         builder,
         isSwapped ? wanted->first.getType() : op->getResult(0).getType(),
-        box.root, start, box.axes, box.isTransposed != isSwapped, stages);
+        box.root, start, box.axes, getWraps(builder, box),
+        box.isTransposed != isSwapped, stages);
     for (auto [alias, swapped] : aliases)
       if (swapped == isSwapped)
         alias.replaceAllUsesWith(tile);

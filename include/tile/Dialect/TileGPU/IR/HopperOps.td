@@ -9,7 +9,8 @@ class TileGPU_Entry<string view, string index> {
   string s = Tile_Use<view>.s # "`` `[`" # Tile_Use<index>.s # "`]`";
 }
 class TileGPU_Box {
-  string s = Tile_Use<"view">.s # "`` `[` custom<Uses>($start, type($start)) `]` `axes` $axes ";
+  string s = Tile_Use<"view">.s # "`` `[` custom<Uses>($start, type($start)) `]` `axes` $axes " #
+      "(`wraps` $wraps^)? ";
 }
 
 //===----------------------------------------------------------------------===//
@@ -34,6 +35,7 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Variadic<TileGPU_Position>:$start, DenseI64ArrayAttr:$axes,
+                       OptionalAttr<DenseI64ArrayAttr>:$wraps,
                        UnitAttr:$transposed,
                        ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<32>]>:$stages);
   let results = (outs Tile_TileType:$result);
@@ -55,6 +57,7 @@ def TileGPU_TensorStoreOp : TileGPU_Op<"tensor_store"> {
   }];
   let arguments = (ins Tile_TileType:$value, Arg<Tile_ViewType, "", [MemWrite]>:$view,
                        Variadic<TileGPU_Position>:$start, DenseI64ArrayAttr:$axes,
+                       OptionalAttr<DenseI64ArrayAttr>:$wraps,
                        UnitAttr:$transposed);
   let assemblyFormat = Tile_Use<"value">.s # "`,`" # TileGPU_Box<>.s #
       "(`transposed` $transposed^)? attr-dict";
@@ -124,6 +127,7 @@ def TileGPU_CopyInOp : TileGPU_Op<"copy_in"> {
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Variadic<TileGPU_Position>:$start, DenseI64ArrayAttr:$axes,
+                       OptionalAttr<DenseI64ArrayAttr>:$wraps,
                        Arg<Tile_ViewType, "", [MemWrite]>:$buffer, TileGPU_Position:$stage,
                        Arg<Tile_ViewType, "", [MemWrite]>:$mbarriers, TileGPU_Position:$index);
   let assemblyFormat = TileGPU_Box<>.s # "`to`" # TileGPU_Entry<"buffer", "stage">.s #
@@ -142,6 +146,7 @@ def TileGPU_CopyOutOp : TileGPU_Op<"copy_out"> {
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemWrite]>:$view,
                        Variadic<TileGPU_Position>:$start, DenseI64ArrayAttr:$axes,
+                       OptionalAttr<DenseI64ArrayAttr>:$wraps,
                        Arg<Tile_ViewType, "", [MemRead]>:$buffer, TileGPU_Position:$stage);
   let assemblyFormat = TileGPU_Box<>.s # "`from`" # TileGPU_Entry<"buffer", "stage">.s #
       "attr-dict";

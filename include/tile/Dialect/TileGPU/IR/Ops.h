@@ -18,6 +18,11 @@ constexpr int64_t WarpgroupSize = 128;
 /// Of what the copy engine reads or writes.
 constexpr int64_t MaxTensorRank = 5;
 
+/// Each axis along which the `rows` of a box run, with its length, the fastest
+/// first. The first is `axis`.
+SmallVector<std::pair<int64_t, int64_t>>
+getRowAxes(int64_t axis, std::optional<ArrayRef<int64_t>> wraps, int64_t rows);
+
 /// The threads that are no producers; 0 if the kernel has no roles.
 int64_t countConsumers(KernelOp kernel);
 /// Whether `op` is a dot that is marked for tensor cores.

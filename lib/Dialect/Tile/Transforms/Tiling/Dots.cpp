@@ -32,6 +32,34 @@ static bool isTransposed(Facts &facts, Value operand) {
          int64_t(getRank(operand.getType()));
 }
 
+Value repack(TileBuilder &builder, Value tile, ArrayRef<int64_t> order) {
+  MLIRContext *context = builder.getContext();
+  ArrayRef<Expr> shape = getShape(tile.getType());
+  LaneMap map{{}, SmallVector<Expr>(shape.size())};
+  SmallVector<Expr> back;
+  for (auto [position, axis] : llvm::enumerate(order)) {
+    map.shape.push_back(shape[axis]);
+    map.at[axis] = builder.axis(int64_t(position));
+    back.push_back(builder.axis(axis));
+  }
+  Type element = getElementType(tile.getType());
+  Value workspace = declareWorkspace(builder, element, map.shape);
+  workspace.getDefiningOp()->setAttr(
+      PitchAttrName,
+      builder.getI64IntegerAttr(MatrixUnit::PreferredDepthBytes /
+                                NumberFormat::of(element).getBytes()));
+  StoreOp::create(builder, Reindexer(context).get(tile, map), workspace);
+  return ViewOp::create(builder, workspace, toArrayAttr(context, shape),
+                        toArrayAttr(context, back), ValueRange(), /*level=*/0);
+}
+
+Value loadAll(TileBuilder &builder, Value view) {
+  return LoadOp::create(
+      builder,
+      getDataType(getElementType(view.getType()), getShape(view.getType())),
+      view, Value(), Value(), nullptr);
+}
+
 /// Whether a copy of `operand` would be far larger than the memory that it is
 /// made of, as one of overlapping windows or of a broadcast is.
 static bool isInflated(Facts &facts, Value operand, ArrayRef<LoadOp> loads) {
@@ -71,23 +99,10 @@ void repackOperands(Facts &facts, DotOp op) {
                                side ? "rhs" : "lhs");
 
     TileBuilder builder(op);
-    LaneMap map = LaneMap::identity(operand.getType());
-    ArrayAttr shape = toArrayAttr(op.getContext(), map.shape);
-    if (wantsTransposed) {
-      std::swap(map.at[last - 1], map.at[last]);
-      std::swap(map.shape[last - 1], map.shape[last]);
-    }
-    Value workspace = declareWorkspace(builder, element, map.shape);
-    workspace.getDefiningOp()->setAttr(
-        PitchAttrName,
-        builder.getI64IntegerAttr(MatrixUnit::PreferredDepthBytes / bytes));
-    StoreOp::create(builder, Reindexer(op.getContext()).get(operand, map),
-                    workspace);
-    auto view = ViewOp::create(builder, workspace, shape,
-                               toArrayAttr(op.getContext(), map.at),
-                               ValueRange(), /*level=*/0);
-    op->setOperand(side, LoadOp::create(builder, operand.getType(), view,
-                                        Value(), Value(), nullptr));
+    auto order = llvm::to_vector(llvm::seq(last + 1));
+    if (wantsTransposed)
+      std::swap(order[last - 1], order[last]);
+    op->setOperand(side, loadAll(builder, repack(builder, operand, order)));
   }
 }
 

@@ -70,6 +70,11 @@ static void emitBlocks(Step &step, ArrayRef<int64_t> order, Block &block) {
   SmallVector<Expr> ids = unravel(
       program,
       llvm::map_to_vector(split, [&](int64_t axis) { return counts[axis]; }));
+  // This changes nothing, but the grid does not tell the range in one of
+  // several steps, and a copy engine takes no box that might need a mask.
+  if (!split.empty() && step.demand.has<DotOp>() &&
+      isa<IfOp>(block.getParentOp()))
+    ids.front() = mod(ids.front(), counts[split.front()]);
   for (auto [axis, id] : llvm::zip(split, ids))
     starts[axis] = id * plan.blocks[axis];
 

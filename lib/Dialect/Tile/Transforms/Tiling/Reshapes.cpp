@@ -31,7 +31,7 @@ static void forEachLaneSource(Value tile, bool followsBroadcasts,
 
 /// Padding or a slice at the end of the first axis has the same indices, but
 /// another number of lanes.
-static bool isReshape(Facts &facts, GatherOp op) {
+bool isReshape(Facts &facts, GatherOp op) {
   ArrayRef<Expr> from = op.getInput().getType().getShape(),
                  to = getShape(op.getType());
   return !to.empty() && op.getExprList() == LaneMap::reshape(from, to).at &&

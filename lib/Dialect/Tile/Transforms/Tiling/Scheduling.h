@@ -21,6 +21,9 @@ bool canSplit(Facts &facts);
 
 void liftPrograms(KernelOp kernel);
 
+/// Whether `op` gives the same lanes in row-major order, under another shape.
+bool isReshape(Facts &facts, GatherOp op);
+
 /// Replaces each gather of a tile that `shouldMove` by loads of other lanes.
 void moveGathers(Facts &facts, function_ref<bool(Value)> shouldMove);
 void mergeAxes(Facts &facts);

@@ -106,6 +106,10 @@ public:
     if (!isAsked && model.areAllWithin(target.leastTileElements))
       return;
     flattenBranches(kernel);
+    if (auto dots = kernel.getOps<DotOp>(); !isAsked &&
+                                            llvm::hasSingleElement(dots) &&
+                                            suitsMatrixUnit(*dots.begin()))
+      boxWindows(facts, *dots.begin());
     simplifyAxes(facts);
     for (DotOp op : llvm::to_vector(kernel.getOps<DotOp>()))
       if (!isAsked && suitsMatrixUnit(op)) {
