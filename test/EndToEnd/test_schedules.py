@@ -272,7 +272,7 @@ def test_scans_of_special_values(stage, rng, schedule):
     np.testing.assert_array_equal(np.signbit(y[1, :6000]), np.arange(6000) < 3000)
 
 
-@pytest.mark.parametrize("shape", [(1100, 32), (601, 37), (9001, 3)])
+@pytest.mark.parametrize("shape", [(1100, 32), (601, 37), (2003, 9)])
 @pytest.mark.parametrize("direction", ["", "reverse"])
 def test_columns_look_back(stage, rng, shape, direction):
     """The first shape needs three levels."""
@@ -285,7 +285,7 @@ def test_columns_look_back(stage, rng, shape, direction):
 
 
 def test_a_scan_down_many_columns(stage, rng):
-    x = rng.integers(-99, 99, (19, 45101), np.int32)
+    x = rng.integers(-99, 99, (19, 54001), np.int32)
     source = of_rows("%r = tile.scan sum %v axis 0", "i32[M, N]", "", "i32")
     np.testing.assert_array_equal(
         run(stage, source, ["scan loop"], x, np.ones_like(x)), x.cumsum(0)

@@ -228,9 +228,12 @@ private:
                                    target.leastRunBytes / runs.bytes)) == false;
   }
 
+  /// Shorter rows are better copied flat.
   bool scansColumns() const {
     return target.hasThreads() && plan.scanned >= 0 && runs.axes.size() == 1 &&
-           runs.axes.front() != plan.scanned;
+           runs.axes.front() != plan.scanned &&
+           facts.decide(extents[runs.axes.front()] * runs.bytes -
+                        target.leastRunBytes) != false;
   }
 
   bool isFlatStencil() const {
@@ -328,7 +331,7 @@ private:
     int64_t axis = runs.axes.front(), columns = 8 * target.lanes;
     give(axis, columns);
     return lanes[axis] == double(columns) && countLanes() == lanes[axis] &&
-           hasBlocks(target.wantedPrograms / 3) == true;
+           hasBlocks(target.wantedPrograms * 2 / 5) == true;
   }
 
   /// Each contiguous axis gets a whole run of memory, or as much as fits.

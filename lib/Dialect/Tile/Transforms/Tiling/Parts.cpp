@@ -62,9 +62,9 @@ struct Cut {
     // Leave room for a run of memory along an axis that is kept.
     const TargetDescription &target = TargetDescription::of(op);
     if (!isReduced(order.front())) {
+      int64_t most = target.runBytes / 2;
       auto run = int64_t(llvm::PowerOf2Ceil(uint64_t(std::min(
-          decideLanes(facts, shape[order.front()], target.runBytes / 2),
-          double(target.runBytes / 2)))));
+          decideLanes(facts, shape[order.front()], most), double(most)))));
       lanes /= run;
       // Most results have four bytes.
       leastRun = std::min(run, target.leastRunBytes / 4);
