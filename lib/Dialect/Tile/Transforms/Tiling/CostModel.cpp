@@ -228,12 +228,9 @@ private:
                                    target.leastRunBytes / runs.bytes)) == false;
   }
 
-  /// Shorter rows are better copied flat.
   bool scansColumns() const {
     return target.hasThreads() && plan.scanned >= 0 && runs.axes.size() == 1 &&
-           runs.axes.front() != plan.scanned &&
-           facts.decide(extents[runs.axes.front()] * runs.bytes -
-                        target.leastRunBytes) != false;
+           runs.axes.front() != plan.scanned;
   }
 
   bool isFlatStencil() const {
@@ -426,12 +423,14 @@ private:
   }
 
   /// Whether a scan of few, long lines is worth a step that clears the marks.
-  bool canLookBack() {
+  bool canLookBack(double columns) {
     Expr total = product(kernel.getContext(), extents);
     return target.hasThreads() && plan.fit == Plan::OnChip &&
            !kernel.getCluster() && !isBroad &&
            countLanes() == llvm::product_of(lanes) &&
-           (scansColumns() || countLanes() == lanes[plan.scanned]) &&
+           (columns == 1 ||
+            (scansColumns() &&
+             columns * double(runs.bytes) >= double(target.leastRunBytes))) &&
            llvm::all_of(demand.getNeeds(),
                         [&](const Need &need) {
                           return demand.getScannedAxis(need) < 0 ||
@@ -454,7 +453,7 @@ private:
           2, int64_t(llvm::bit_floor(uint64_t(double(total) / others))));
       lanes[axis] = double(plan.blocks[axis]);
     };
-    if (canLookBack()) {
+    if (canLookBack(others)) {
       plan.looksBack = true;
       return take(kernel.getElements()
                       ? std::min(budget, target.maxTileElements)
