@@ -401,6 +401,20 @@ def test_a_flip_in_place(stage, size, signs):
     np.testing.assert_array_equal(y, x[::-1])
 
 
+def test_a_reshape_of_what_was_loaded_before_a_release(stage, rng):
+    body = """
+        %v = tile.load %x
+        %one = tile.constant 1
+        tile.buffer_atomic add %one, %flag[] order release
+        %flat = tile.reshape %v : i32[M * N]
+        %r = tile.flip %flat [0]
+        tile.store %r, %y"""
+    source = kernel("%x: view<i32[M, N]>, %flag: view<i32>, %y: view<i32[M * N]>", "", body)
+    x = rng.integers(-99, 99, (101, 3001), np.int32)
+    y = run(stage, source, ["workspace"], x, np.zeros((), np.int32), np.ones(x.size, np.int32))
+    np.testing.assert_array_equal(y, x.ravel()[::-1])
+
+
 def test_a_gather_of_rows(stage, rng):
     parameters = "%x: view<f32[M, N]>, %rows: view<i32[K]>, %y: view<f32[K, N]>"
     body = "%i = tile.load %rows\n%r = tile.index_select %x axis 0 at %i\ntile.store %r, %y"

@@ -198,6 +198,26 @@ private:
     return true;
   }
 
+  /// Has `op` gather from a workspace, whose load it can then become. False if
+  /// nothing is left to do.
+  bool saveInput(GatherOp op) {
+    Operation *source = op.getInput().getDefiningOp();
+    auto narrowing = dyn_cast<CastOp>(source);
+    auto load = dyn_cast_if_present<LoadOp>(
+        narrowing ? narrowing.getInput().getDefiningOp() : source);
+    if (!load || !load.getView().getDefiningOp<DeclareOp>())
+      return materialize(source);
+    // An atomic may be in the way, but a workspace is written only once.
+    if (load->getNextNode() == (narrowing ? source : op.getOperation()) &&
+        source->getNextNode() == op)
+      return false;
+    TileBuilder builder(op);
+    op.getInputMutable().set(
+        builder.cast(builder.clone(*load)->getResult(0),
+                     op.getInput().getType().getElementType()));
+    return true;
+  }
+
   /// Parts take one more axis.
   static bool hasRoomForAxis(const Demand &demand) {
     return llvm::all_of(demand.getNeeds(), [](const Need &need) {
@@ -296,8 +316,7 @@ private:
     });
     for (const Need &need : needs) {
       Operation *op = need.op;
-      if (isa<GatherOp>(op) && isLarge(op) &&
-          materialize(op->getOperand(0).getDefiningOp()))
+      if (isa<GatherOp>(op) && isLarge(op) && saveInput(cast<GatherOp>(op)))
         return true;
       if (isa<ScanOp, SortOp>(op) &&
           (isLarge(op) || (isLoopAsked && !need.map.shape.empty())) &&
