@@ -331,7 +331,7 @@ private:
     int64_t axis = runs.axes.front(), columns = 8 * target.lanes;
     give(axis, columns);
     return lanes[axis] == double(columns) && countLanes() == lanes[axis] &&
-           hasBlocks(target.wantedPrograms / 3) == true;
+           hasBlocks(target.wantedPrograms * 2 / 5) == true;
   }
 
   /// Each contiguous axis gets a whole run of memory, or as much as fits.
@@ -455,12 +455,14 @@ private:
   }
 
   /// Whether a scan of few, long lines is worth a step that clears the marks.
-  bool canLookBack() {
+  bool canLookBack(double columns) {
     Expr total = product(kernel.getContext(), extents);
     return target.hasThreads() && plan.fit == Plan::OnChip &&
            !kernel.getCluster() && !isBroad &&
            countLanes() == llvm::product_of(lanes) &&
-           (scansColumns() || countLanes() == lanes[plan.scanned]) &&
+           (columns == 1 ||
+            (scansColumns() &&
+             columns * double(runs.bytes) >= double(target.leastRunBytes))) &&
            llvm::all_of(demand.getNeeds(),
                         [&](const Need &need) {
                           return demand.getScannedAxis(need) < 0 ||
@@ -483,7 +485,7 @@ private:
           2, int64_t(llvm::bit_floor(uint64_t(double(total) / others))));
       lanes[axis] = double(plan.blocks[axis]);
     };
-    if (canLookBack()) {
+    if (canLookBack(others)) {
       plan.looksBack = true;
       return take(kernel.getElements()
                       ? std::min(budget, target.maxTileElements)
