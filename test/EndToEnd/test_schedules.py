@@ -272,7 +272,7 @@ def test_scans_of_special_values(stage, rng, schedule):
     np.testing.assert_array_equal(np.signbit(y[1, :6000]), np.arange(6000) < 3000)
 
 
-@pytest.mark.parametrize("shape", [(1100, 32), (601, 37), (9001, 3)])
+@pytest.mark.parametrize("shape", [(1100, 32), (601, 37), (2003, 9)])
 @pytest.mark.parametrize("direction", ["", "reverse"])
 def test_columns_look_back(stage, rng, shape, direction):
     """The first shape needs three levels."""
@@ -285,7 +285,7 @@ def test_columns_look_back(stage, rng, shape, direction):
 
 
 def test_a_scan_down_many_columns(stage, rng):
-    x = rng.integers(-99, 99, (19, 45101), np.int32)
+    x = rng.integers(-99, 99, (19, 54001), np.int32)
     source = of_rows("%r = tile.scan sum %v axis 0", "i32[M, N]", "", "i32")
     np.testing.assert_array_equal(
         run(stage, source, ["scan loop"], x, np.ones_like(x)), x.cumsum(0)
@@ -399,6 +399,20 @@ def test_a_flip_in_place(stage, size, signs):
     x = np.arange(size, dtype=np.int32)
     y = run(stage, kernel("%x: view<i32[N]>", "elements 64", body), signs, x)
     np.testing.assert_array_equal(y, x[::-1])
+
+
+def test_a_reshape_of_what_was_loaded_before_a_release(stage, rng):
+    body = """
+        %v = tile.load %x
+        %one = tile.constant 1
+        tile.buffer_atomic add %one, %flag[] order release
+        %flat = tile.reshape %v : i32[M * N]
+        %r = tile.flip %flat [0]
+        tile.store %r, %y"""
+    source = kernel("%x: view<i32[M, N]>, %flag: view<i32>, %y: view<i32[M * N]>", "", body)
+    x = rng.integers(-99, 99, (101, 3001), np.int32)
+    y = run(stage, source, ["workspace"], x, np.zeros((), np.int32), np.ones(x.size, np.int32))
+    np.testing.assert_array_equal(y, x.ravel()[::-1])
 
 
 def test_a_gather_of_rows(stage, rng):
