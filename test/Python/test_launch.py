@@ -195,7 +195,7 @@ def test_a_flipped_precision_is_compiled_again(tmp_path):
         assert python(tmp_path / "main.py", precision).stdout == f"{factor**2}\n"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/tensor-cores.md"])
 def test_the_manual_runs(tmp_path, page):
     text = (pathlib.Path(__file__).parents[2] / page).read_text()
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)

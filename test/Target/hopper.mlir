@@ -12,9 +12,9 @@
 // RUN: sed 's/memory = "pointer 0"/memory = "slot 0"/' %{malformed}=MAP
 // RUN: sed 's/memory = "pointer 0"/memory = "workspace 0"/' %{malformed}=MAP
 // RUN: sed 's/box = array<i64: 64, /box = array<i64: /' %{malformed}=MAP
-// RUN: sed 's/64, 64, 2>/64, 64, 3>/' %{malformed}=MAP
-// RUN: sed 's/64, 64, 2>/64, 0, 2>/' %{malformed}=MAP
-// RUN: sed 's/64, 64, 2>/512, 64, 2>/' %{malformed}=MAP
+// RUN: sed 's/element_bytes = 2/element_bytes = 3/' %{malformed}=MAP
+// RUN: sed 's/64, 64>, element/64, 0>, element/' %{malformed}=MAP
+// RUN: sed 's/64, 64>, element/64, 512>, element/' %{malformed}=MAP
 // RUN: sed 's/sizes = \[/&1, /' %{malformed}=MAP
 // RUN: sed 's/strides = \[[^,]*,/strides = [/' %{malformed}=MAP
 // RUN: sed 's/written =/write =/' %{malformed}=MAP

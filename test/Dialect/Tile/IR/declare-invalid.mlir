@@ -88,3 +88,24 @@ tile.kernel @k(%c: i1) {
     %0 = tile.declare global dynamic : view<f32[4]>
   }
 }
+
+// -----
+
+tile.kernel @k() threads [4] {
+  // expected-error @below {{takes a 'pitch' from 1 to 4096, and only for a workspace with rows}}
+  %0 = tile.declare global dynamic {pitch = 0} : view<f32[4, 4]>
+}
+
+// -----
+
+tile.kernel @k() threads [4] {
+  // expected-error @below {{takes a 'pitch' from 1 to 4096, and only for a workspace with rows}}
+  %0 = tile.declare global dynamic {pitch = 8192} : view<f32[4, 4]>
+}
+
+// -----
+
+tile.kernel @k() threads [4] {
+  // expected-error @below {{takes a 'pitch' from 1 to 4096, and only for a workspace with rows}}
+  %0 = tile.declare shared {pitch = 8} : view<f32[4, 4]>
+}

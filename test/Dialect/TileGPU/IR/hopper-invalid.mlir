@@ -476,3 +476,57 @@ tile.kernel @k() threads [256] attributes {tile_gpu.producers = 32} {
 // expected-error @below {{expected 'tile_gpu.producers' to be a multiple of 128, on a kernel with more 'threads'}}
 tile.kernel @k() grid [2] threads [256] cluster 2 attributes {tile_gpu.producers = 128} {
 }
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [4] to %ring[%i] on %full[%i]
+}
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [3, 0] to %ring[%i] on %full[%i]
+}
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [0, 0] to %ring[%i] on %full[%i]
+}
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [4, 1] to %ring[%i] on %full[%i]
+}
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [4, 3] to %ring[%i] on %full[%i]
+}
+
+// -----
+
+tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
+  %ring = tile.declare shared {tile_gpu.swizzled} : view<f16[1, 1, 8, 16]>
+  %full = tile_gpu.mbarriers arrivals 1 : view<i64[1]>
+  // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
+  tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [2, 0, 2, 0] to %ring[%i] on %full[%i]
+}
