@@ -1,11 +1,16 @@
 """The matrix suite in Python. No kernel states a block size or any other hint."""
 
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, call-overload"
 
 import math
+import sys
+from pathlib import Path
 from typing import Any
 
-from plain_kernels import tilec, tl
+sys.path.append(str(Path(__file__).resolve().parents[1] / "build/python"))
+
+import tilec
+import tilec.language as tl
 
 QUERIES, KEYS = tilec.block_size(16, 256), tilec.block_size(16, 256)
 
@@ -13,6 +18,14 @@ QUERIES, KEYS = tilec.block_size(16, 256), tilec.block_size(16, 256)
 @tilec.kernel
 def matmul(a: Any, b: Any, c: Any) -> None:
     c = tl.dot(a, b)
+
+
+@tilec.kernel
+def matmul_4bit(a: Any, packed: Any, scales: Any, c: Any) -> None:
+    """Each byte holds the weights of two rows, plus 8: the first row's in its low half."""
+    halves = packed[:, None, :] >> 4 * tl.arange(0, 2)[None, :, None] & 15
+    weights = tl.reshape(halves, a.shape[1], packed.shape[1]).to(a.dtype) - 8
+    c = tl.dot(a, weights) * scales
 
 
 @tilec.kernel

@@ -342,6 +342,8 @@ def matrix(rng: random.Random | None) -> Iterator[Workload]:
                 yield matmul(m, n, k, type_name)
             channels, filters = (draw_size(rng, low // 8, high // 8) for _ in range(2))
             yield conv(rng.randint(1, 16), channels, draw_size(rng, 7, 56), filters)
+            shape = rng.randint(1, 4), draw_size(rng, 4, 32), draw_size(rng, low, high)
+            yield attention(*shape, rng.choice((64, 128)), is_causal=rng.random() < 0.5)
 
 
 def cpu(rng: random.Random | None) -> Iterator[Workload]:

@@ -221,6 +221,14 @@ def test_weights_that_are_widened_first(run, rng):
     assert_array_equal(c, product(a, b * scales))
 
 
+def test_weights_of_4_bits(run, rng):
+    a, weights = matrix(rng, (24, 208), "e"), rng.integers(-8, 8, (208, 80))
+    packed = (weights[::2] + 8 | weights[1::2] + 8 << 4).astype("B")
+    scales, c = matrix(rng, 80, "e"), np.ones((24, 80), "f")
+    run(matrix_kernels.matmul_4bit, "wgmma copy_in", a, packed, scales, c)
+    assert_array_equal(c, product(a, weights * scales))
+
+
 @pytest.mark.parametrize("trips", [*range(6), 9, 19])
 def test_trip_counts(run, rng, trips):
     """The count comes from memory, the loop starts late, and all beyond it is NaN."""
