@@ -1,8 +1,9 @@
 """The kernels of the latency suite, as a user of tilec writes them."""
 
+import runpy
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "build/python"))
 
@@ -22,6 +23,9 @@ def _softmax(x: Any, y: Any) -> None:
 def make(example: str) -> tilec.Kernel:
     """A new kernel, of which this process remembers nothing."""
     tilec._programs.load.cache_clear()
+    if example in ("matmul", "attention"):
+        kernels = runpy.run_path(str(Path(__file__).with_name("matrix_kernels.py")))
+        return cast(tilec.Kernel, kernels[example])
     if example == "add":
         block, vectors = tilec.block_size(), [tilec.Tensor(1) for _ in range(3)]
         return tilec.make(lambda *xs: [x.tile((block,)) for x in xs], _add, vectors)

@@ -23,6 +23,20 @@ from report import Row
 
 _LAUNCHES_PER_SAMPLE = 500  # Few enough that the launch queue never fills and blocks.
 
+_REFERENCES: dict[str, Callable[..., torch.Tensor]] = {
+    "add": torch.add,
+    "softmax": lambda x: x.softmax(1),
+    "matmul": lambda a, b: (a.double() @ b.double()).to(a.dtype),
+    "attention": torch.nn.functional.scaled_dot_product_attention,
+}
+_KEYWORDS = {"attention": {"is_causal": False}}
+_COMPILED = {
+    "add": (1 << 24,),
+    "softmax": (4096, 4096),
+    "matmul": (4096, 4096),
+    "attention": (4, 32, 4096, 128),
+}
+
 _EMPTY_KERNEL = b"""
 .version 7.0
 .target sm_80
@@ -80,14 +94,16 @@ def _empty_caches() -> Iterator[None]:
 
 
 def _arguments(example: str, shape: tuple[int, ...], dtype: Any) -> list[Any]:
-    return [torch.randn(shape, device="cuda", dtype=dtype) for _ in range(2 + (example == "add"))]
+    count = {"softmax": 2, "attention": 4}.get(example, 3)
+    return [torch.randn(shape, device="cuda", dtype=dtype) for _ in range(count)]
 
 
 def _check(example: str, kernel: Callable[..., None], arguments: list[Any]) -> None:
-    kernel(*arguments)
+    kernel(*arguments, **_KEYWORDS.get(example, {}))
     *inputs, output = arguments
-    expected = inputs[0] + inputs[1] if example == "add" else inputs[0].softmax(1)
-    torch.testing.assert_close(output, expected)
+    # These two round their sums in another way than PyTorch does.
+    loose = {"rtol": 2**-6, "atol": 2**-6} if example in ("matmul", "attention") else {}
+    torch.testing.assert_close(output, _REFERENCES[example](*inputs), **loose)
 
 
 def _measure_compile(example: str, shape: tuple[int, ...], row: Row) -> None:
@@ -101,7 +117,7 @@ def _measure_compile(example: str, shape: tuple[int, ...], row: Row) -> None:
     @_empty_caches()
     def ours() -> None:
         kernels.append(python_kernels.make(example))
-        kernels[-1].compile(*arguments)
+        kernels[-1].compile(*arguments, **_KEYWORDS.get(example, {}))
 
     row.ours_us = host_us(ours, samples=7)
     peer = _empty_caches()(lambda: triton_peers.bind(example, *arguments).compile())
@@ -165,7 +181,9 @@ def benchmarks(drawn_size: int | None) -> dict[str, Callable[[Row], None]]:
     return {
         "python import": functools.partial(_measure_fresh, 0),
         "python first call": functools.partial(_measure_fresh, 1),
-        "python compile add": functools.partial(_measure_compile, "add", (1 << 24,)),
-        "python compile softmax": functools.partial(_measure_compile, "softmax", (4096, 4096)),
+        **{
+            f"python compile {example}": functools.partial(_measure_compile, example, shape)
+            for example, shape in _COMPILED.items()
+        },
         **{f"python launch add {size}": functools.partial(_measure_launch, size) for size in sizes},
     }

@@ -1,4 +1,4 @@
-"""Triton versions of three examples, for contiguous tensors, as peers in the latency suite."""
+"""Triton versions of four examples, for contiguous tensors, as peers in the latency suite."""
 
 import functools
 from collections.abc import Callable
@@ -51,6 +51,37 @@ def _matmul(
     tl.store(c + rows * n + columns, total, mask=(rows < m) & (columns < n))
 
 
+def _attention(
+    q: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    out: tl.tensor,
+    length: tl.tensor,
+    depth: tl.constexpr,
+    block: tl.constexpr,
+) -> None:
+    lanes = tl.arange(0, block)
+    offsets = (tl.program_id(1) * length + lanes[:, None]) * depth + tl.arange(0, depth)[None, :]
+    first = block * tl.program_id(0)
+    is_query = first + lanes[:, None] < length
+    queries = tl.load(q + offsets + first * depth, mask=is_query, other=0.0)
+    top = tl.full((block,), -float("inf"), tl.float32)
+    total = tl.zeros((block,), tl.float32)
+    sums = tl.zeros((block, depth), tl.float32)
+    for start in range(0, length, block):
+        is_key = start + lanes < length
+        keys = tl.load(k + offsets + start * depth, mask=is_key[:, None], other=0.0)
+        values = tl.load(v + offsets + start * depth, mask=is_key[:, None], other=0.0)
+        scores = tl.dot(queries, tl.trans(keys)) * (1.44269504 / depth**0.5)
+        scores = tl.where(is_key[None, :], scores, -float("inf"))
+        next_top = tl.maximum(top, tl.max(scores, 1))
+        weights, decay = tl.exp2(scores - next_top[:, None]), tl.exp2(top - next_top)
+        total = total * decay + tl.sum(weights, 1)
+        sums = tl.dot(weights.to(values.dtype), values, sums * decay[:, None])
+        top = next_top
+    tl.store(out + offsets + first * depth, sums / total[:, None], mask=is_query)
+
+
 @dataclass(frozen=True)
 class BoundKernel:
     kernel: Any
@@ -74,6 +105,10 @@ def bind(example: str, *tensors: torch.Tensor) -> BoundKernel:
         rows, width = tensors[0].shape
         block = triton.next_power_of_2(width)
         return BoundKernel(triton.jit(_softmax), (rows,), (*tensors, width, block), 8)
+    if example == "attention":
+        batch, heads, length, depth = tensors[0].shape
+        blocks = triton.cdiv(length, 128), batch * heads
+        return BoundKernel(triton.jit(_attention), blocks, (*tensors, length, depth, 128), 8)
     (m, k), (_, n) = tensors[0].shape, tensors[1].shape
     grid = triton.cdiv(m, 128), triton.cdiv(n, 256)
     return BoundKernel(triton.jit(_matmul), grid, (*tensors, m, n, k, 128, 256, 64), 8)
