@@ -32,7 +32,9 @@ LogicalResult findAccesses(Value root, SmallVectorImpl<Operation *> &accesses) {
       else if (isa<ViewOpInterface, AddressOp, AlignOp, AdvanceOp>(user))
         pending.push_back(user->getResult(0));
       else if (isa<ViewType>(use.get().getType()) ||
-               isa<ReadOp, WriteOp, AtomicOp>(user))
+               isa<ReadOp, WriteOp, AtomicOp>(user) ||
+               hasEffect<MemoryEffects::Read>(user, use.get()) ||
+               hasEffect<MemoryEffects::Write>(user, use.get()))
         accesses.push_back(user);
       else
         return failure();

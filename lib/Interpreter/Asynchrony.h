@@ -57,6 +57,17 @@ struct Products {
   Readings readings;
 };
 
+/// With no sources, it writes zeros.
+struct AsyncCopy {
+  std::vector<Element> sources, targets;
+};
+
+/// Those of one thread that no wait has ended, oldest first.
+struct AsyncCopies {
+  std::deque<std::deque<AsyncCopy>> groups;
+  std::deque<AsyncCopy> open;
+};
+
 struct Asynchrony {
   using Place = std::pair<unsigned, unsigned>;
 
@@ -64,6 +75,7 @@ struct Asynchrony {
   std::map<std::pair<Operation *, unsigned>, std::vector<Mbarrier>> mbarriers;
   /// By rank, and thread or first thread of the warp.
   std::map<Place, Readings> copiesOut;
+  std::map<Place, AsyncCopies> copiesIn;
   std::map<Place, Products> products;
 };
 

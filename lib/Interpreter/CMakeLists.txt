@@ -3,6 +3,6 @@ tile_add_component(TileInterpreter
           DecodeElementwise.cpp DecodeGPU.cpp DecodeMemory.cpp DecodeReport.cpp
           DecodeStatement.cpp DecodeWgmma.cpp Decoder.cpp IndexCode.cpp
           Interpreter.cpp Machine.cpp Memory.cpp Ordering.cpp Races.cpp Root.cpp
-          SharedBuffers.cpp
+          DecodeWarpOps.cpp Pointee.cpp SharedBuffers.cpp
   USES Analysis Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileCPU/IR Dialect/TileGPU/IR
        Runtime Support Target)

@@ -1,6 +1,7 @@
 // Buffers, pointers, and accesses through views and through pointers.
 
 #include "Decoder.h"
+#include "Pointee.h"
 
 #include "tile/Analysis/ViewAccess.h"
 
@@ -150,31 +151,19 @@ static void decode(Decoder &decoder, ValidOp op, const ViewAccess &access) {
 // Through pointers
 //===----------------------------------------------------------------------===//
 
-/// Both numbers count bits.
-static std::string describeExcess(uint64_t excess, uint64_t alignment) {
-  unsigned unit = (excess | alignment) % 8 ? 1 : 8;
-  return llvm::formatv("{0} {1} past a multiple of {2}", excess / unit,
-                       unit == 1 ? "bits" : "bytes", alignment / unit);
-}
-
-/// The bits from one element to the next.
-static unsigned getWidth(PointerType type) {
-  return getStorageBits(getStorageType(type.getElementType(), type.getSpace()));
-}
-
 namespace {
 struct PointerAccess {
   void operator()(Thread &thread) {
     Pointer base = Pointer::fromBits(thread.get(pointer));
     std::optional<Bits> run;
+    unsigned width = pointee.width;
     if (transfer.isWrite)
       machine.ordering.tick();
     code.forEachLane(thread, [&](int64_t lane) {
       if (!thread.get(transfer.mask, lane) || !code.holds(conditions))
         return transfer.skip(thread, lane);
       Pointer at = base.advance(code[offset], width);
-      std::optional<Element> element =
-          at.root == Pointer::Raw ? findRaw(thread, at) : find(thread, at);
+      std::optional<Element> element = pointee.find(thread, at);
       if (!element)
         return;
       if (isNarrow && !llvm::isInt<32>(code[offset]))
@@ -199,47 +188,10 @@ struct PointerAccess {
     });
   }
 
-  /// Both give nothing after a fault.
-  std::optional<Element> find(Thread &thread, Pointer at) {
-    const Root &root = transfer.memory.getRoot(at.root);
-    if (root.contains(at.offset))
-      return Element{root, at.offset, root.locate(thread, at.offset), format};
-    machine.fail(
-        thread,
-        {llvm::formatv("is out of bounds: offset {0} is not an element of {1}",
-                       at.offset, root.name),
-         root.value.getDefiningOp(), "declared here"});
-    return std::nullopt;
-  }
-
-  std::optional<Element> findRaw(Thread &thread, Pointer at) {
-    Memory &memory = transfer.memory;
-    std::optional<Element> element =
-        memory.find(thread, memory.locate(thread, at, width), space, format);
-    uint64_t excess = width < 8 ? 0 : memory.getVisibleAddress(at) % width;
-    if (!element)
-      machine.fail(thread,
-                   {llvm::formatv("is out of bounds: no {0} memory of this "
-                                  "launch has the address {1:x}",
-                                  stringifySpace(space), uint64_t(at.offset))});
-    else if (excess)
-      machine.fail(thread,
-                   {"is given an address " + describeExcess(excess, width)});
-    else if (element->root.view.isReadOnly &&
-             (transfer.isWrite || transfer.atomic))
-      machine.fail(thread,
-                   {"writes " + element->root.name + ", which is read-only"});
-    else
-      return element;
-    return std::nullopt;
-  }
-
   Machine &machine;
   Transfer transfer;
   Slot pointer;
-  Space space;
-  NumberFormat format;
-  unsigned width;
+  Pointee pointee;
   int64_t lanes;
   bool isNarrow, isAligned;
   IndexCode code;
@@ -255,7 +207,7 @@ static void emitPointerAccess(Decoder &decoder, Op op, Transfer transfer) {
   PointerType type = op.getPointer().getType();
   decoder.emit(
       PointerAccess{decoder.machine, transfer, decoder.use(op.getPointer()),
-                    type.getSpace(), getFormat(op.getPointer()), getWidth(type),
+                    Pointee(decoder, type, transfer.isWrite || transfer.atomic),
                     decoder.countLanes(op.getLaneType()), op.getNarrow(),
                     op.getAligned(), std::move(code), registers.front(),
                     llvm::to_vector(llvm::drop_begin(registers))});

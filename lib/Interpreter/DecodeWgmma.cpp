@@ -15,18 +15,6 @@ namespace tile::interpreter {
 constexpr int64_t WarpSize = gpu::TileGPUDialect::WarpSize, WarpRows = 16;
 constexpr unsigned NumberShift = 64;
 
-/// One slot for each lane of some numbers and tiles.
-static SmallVector<Slot> getCells(Decoder &decoder, ValueRange values) {
-  SmallVector<Slot> cells;
-  for (Value value : values) {
-    Slot slot =
-        decoder.isDecoded(value) ? decoder.use(value) : decoder.define(value);
-    for (int64_t lane : llvm::seq(decoder.countLanes(value.getType())))
-      cells.push_back({uint32_t(slot.locate(lane))});
-  }
-  return cells;
-}
-
 /// Calls `visit` with each thread, each of its `cells`, and the row-major place
 /// of that in the warp's rows.
 template <typename Visitor>
@@ -116,28 +104,23 @@ struct Wgmma {
 
 static void decode(Decoder &decoder, gpu::WgmmaOp op) {
   int64_t depth = op.getDepth(), columns = op.getColumns(), rows = INT64_MAX;
-  uint32_t used = 0;
-  auto allocate = [&](int64_t lanes) {
-    return Slot{std::exchange(used, used + lanes), 1, uint32_t(lanes)};
-  };
   Wgmma product{decoder,
-                {allocate(WarpRows * depth), allocate(depth * columns),
-                 allocate(WarpRows * columns), allocate(WarpRows * columns),
-                 getFormat(op.getRhs()[0]), getFormat(op.getResult(0)),
-                 WarpRows, depth, columns},
+                Dot::inOwnCells(getFormat(op.getRhs()[0]),
+                                getFormat(op.getResult(0)), WarpRows, depth,
+                                columns),
                 std::nullopt,
                 {decoder, op.getRhs()[0], op.getRhs()[1]},
                 op.getLhsTransposed(),
                 op.getRhsTransposed(),
                 {},
-                getCells(decoder, op.getAcc()),
-                getCells(decoder, op.getResults()),
+                decoder.getCells(op.getAcc()),
+                decoder.getCells(op.getResults()),
                 decoder.allocate(1)};
   if (op.hasSharedLhs()) {
     product.lhs.emplace(decoder, op.getLhs()[0], op.getLhs()[1]);
     rows = gpu::SwizzledShape::of(op.getLhs()[0])->getStageSize() / depth;
   } else {
-    product.fragments = getCells(decoder, op.getLhs());
+    product.fragments = decoder.getCells(op.getLhs());
   }
   decoder.emit([rows, lhs = product.lhs, rhs = product.rhs,
                 &machine = decoder.machine](Thread &thread) {
@@ -150,8 +133,8 @@ static void decode(Decoder &decoder, gpu::WgmmaOp op) {
 }
 
 static void decode(Decoder &decoder, gpu::WgmmaWaitOp op) {
-  decoder.emit([inputs = getCells(decoder, op.getInputs()),
-                results = getCells(decoder, op.getResults()),
+  decoder.emit([inputs = decoder.getCells(op.getInputs()),
+                results = decoder.getCells(op.getResults()),
                 pending = op.getPending(), cell = decoder.allocate(1),
                 &decoder](Thread &thread) {
     Products &products =

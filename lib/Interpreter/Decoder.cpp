@@ -104,12 +104,22 @@ void Decoder::decode(Operation *op) {
     return;
   for (auto family :
        {decodeElementwise, decodeCollective, decodeMemory, decodeReport,
-        decodeStatement, decodeGPU, decodeCopies, decodeWgmma})
+        decodeStatement, decodeGPU, decodeCopies, decodeWgmma, decodeWarpOps})
     if (family(*this, op))
       return;
   emitError(op->getLoc()) << "the interpreter does not know '"
                           << op->getName().getStringRef() << "'";
   abandon();
+}
+
+SmallVector<Slot> Decoder::getCells(ValueRange values) {
+  SmallVector<Slot> cells;
+  for (Value value : values) {
+    Slot slot = isDecoded(value) ? use(value) : define(value);
+    for (int64_t lane : llvm::seq(countLanes(value.getType())))
+      cells.push_back({uint32_t(slot.locate(lane))});
+  }
+  return cells;
 }
 
 void Decoder::decode(Region &region) {

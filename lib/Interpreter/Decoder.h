@@ -47,6 +47,9 @@ public:
   Slot allocate(uint32_t lanes);
   /// Gives a value a new slot, or another's.
   Slot define(Value value);
+  /// One slot for each lane of some numbers and tiles. Defines those that are
+  /// new.
+  SmallVector<Slot> getCells(ValueRange values);
   void alias(Value value, Slot slot) { slots[value] = slot; }
   /// A slot that no instruction needs to fill.
   Slot getConstant(Bits bits);
@@ -90,5 +93,6 @@ bool decodeStatement(Decoder &decoder, Operation *op);
 bool decodeGPU(Decoder &decoder, Operation *op);
 bool decodeCopies(Decoder &decoder, Operation *op);
 bool decodeWgmma(Decoder &decoder, Operation *op);
+bool decodeWarpOps(Decoder &decoder, Operation *op);
 
 } // namespace tile::interpreter

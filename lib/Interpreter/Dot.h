@@ -11,6 +11,24 @@ namespace tile::interpreter {
 
 /// `[batch, rows, depth]` times `[batch, depth, columns]`.
 struct Dot {
+  /// One whose operands and result fill the first cells of a thread.
+  static Dot inOwnCells(NumberFormat from, NumberFormat to, int64_t rows,
+                        int64_t depth, int64_t columns) {
+    uint32_t used = 0;
+    auto allocate = [&](int64_t lanes) {
+      return Slot{std::exchange(used, used + lanes), 1, uint32_t(lanes)};
+    };
+    return {allocate(rows * depth),
+            allocate(depth * columns),
+            allocate(rows * columns),
+            allocate(rows * columns),
+            from,
+            to,
+            rows,
+            depth,
+            columns};
+  }
+
   void operator()(Thread &thread) const {
     if (to.isFloat())
       runOnFloats(thread);

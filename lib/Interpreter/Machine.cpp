@@ -73,6 +73,9 @@ bool Machine::meet(Group group, Scope scope) {
       getCurrent(group[0]).scope != scope)
     return false;
   getCurrent(group[0]).collective(group);
+  if (llvm::any_of(group,
+                   [](Thread &one) { return one.state == Thread::Failed; }))
+    return true;
   for (Thread &thread : group)
     thread.state = Thread::Ready;
   return true;

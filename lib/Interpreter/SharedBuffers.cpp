@@ -23,22 +23,22 @@ void SharedBuffers::declare(const Thread &thread, Value buffer) {
 
 void SharedBuffers::startFlight(const Thread &thread, Value buffer,
                                 int64_t first, int64_t count, bool isWrite) {
-  buffers.at(buffer)->flights.push_back(
-      {first, count, isWrite, thread.id, thread.pc});
+  Buffer &own = *buffers.at(buffer);
+  own.flights.emplace(first, Flight{count, isWrite, thread.id, thread.pc});
+  own.longestFlight = std::max(own.longestFlight, count);
 }
 
 void SharedBuffers::endFlight(Value buffer, int64_t first) {
   auto &flights = buffers.at(buffer)->flights;
-  if (auto *found = llvm::find_if(
-          flights, [&](const Flight &one) { return one.first == first; });
-      found != flights.end())
+  if (auto found = flights.lower_bound(first);
+      found != flights.end() && found->first == first)
     flights.erase(found);
 }
 
 void SharedBuffers::checkLanded(Thread &thread) {
   const Flight *earliest = nullptr;
   for (auto &buffer : llvm::make_second_range(buffers))
-    for (const Flight &flight : buffer->flights)
+    for (const Flight &flight : llvm::make_second_range(buffer->flights))
       if (!earliest || flight.pc < earliest->pc)
         earliest = &flight;
   if (!earliest)
@@ -54,9 +54,10 @@ void SharedBuffers::touch(Thread &thread, Value buffer, int64_t offset,
   Buffer &own = *buffers.at(buffer);
   Touch now{{machine.getProgram(), machine.getEpoch()}, thread.id, thread.pc};
   auto getOp = [&](Touch touch) { return machine.code[touch.pc - 1].op; };
-  for (const Flight &flight : own.flights)
-    if ((isWrite || flight.isWrite) && offset >= flight.first &&
-        offset < flight.first + flight.count) {
+  for (const auto &[first, flight] :
+       llvm::make_range(own.flights.upper_bound(offset - own.longestFlight),
+                        own.flights.upper_bound(offset)))
+    if ((isWrite || flight.isWrite) && offset < first + flight.count) {
       machine.dropSuspicion();
       return machine.fail(
           thread, {llvm::formatv(

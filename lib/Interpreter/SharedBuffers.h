@@ -7,6 +7,8 @@
 
 #include "tile/Dialect/Tile/IR/Ops.h"
 
+#include <map>
+
 namespace tile::interpreter {
 
 class SharedBuffers {
@@ -42,7 +44,7 @@ private:
     uint32_t run;
   };
   struct Flight {
-    int64_t first, count;
+    int64_t count;
     bool isWrite;
     unsigned thread, pc;
   };
@@ -60,7 +62,9 @@ private:
     /// The first access since a barrier, the last write, and the write to
     /// another buffer that last took its bytes.
     Touch access = {}, write = {}, overwrite = {};
-    SmallVector<Flight, 0> flights = {};
+    /// By their first elements, and the most elements that any has had.
+    std::multimap<int64_t, Flight> flights = {};
+    int64_t longestFlight = 0;
   };
 
   Machine &machine;

@@ -68,7 +68,7 @@ enum class Scope : uint8_t { Warp, Warpgroup, Program, Cluster };
 
 struct Instruction {
   using Action = llvm::unique_function<void(Thread &)>;
-  using Collective = llvm::unique_function<void(ArrayRef<Thread>)>;
+  using Collective = llvm::unique_function<void(MutableArrayRef<Thread>)>;
 
   Action action;
   Operation *op;

@@ -4,6 +4,8 @@
 
 #include "tile/Support/MLIR.h"
 
+#include "mlir/IR/Types.h"
+
 namespace tile {
 
 struct MatrixUnit {
@@ -21,6 +23,10 @@ struct MatrixUnit {
 
   /// What products of `element` add up in; null if it takes no such elements.
   static Type getSumType(Type element);
+  /// The same for the products of single warps, which every GPU has.
+  static Type getWarpSumType(Type element) {
+    return isImprecise(element) ? Type() : getSumType(element);
+  }
   /// Whether sums of `element` lose bits in the unit, so that it may add up
   /// only short runs.
   static bool isImprecise(Type element);

@@ -63,16 +63,18 @@ Value NVVMLowering::locateEntry(Value array, Value index, int64_t bytes) {
 /// A read counts too: an arrival does not keep the next copy from overtaking
 /// it.
 static bool meetsEngines(Operation *op) {
-  if (auto read = dyn_cast<ReadOp>(op)) {
-    Value root = getRoot(read.getPointer());
+  if (isa<ReadOp, gpu::LdmatrixOp>(op)) {
+    Value root = getRoot(op->getOperand(0));
     return gpu::SwizzledShape::of(root) &&
            llvm::any_of(root.getUsers(), llvm::IsaPred<gpu::CopyInOp>);
   }
-  return isa<WriteOp>(op) && gpu::SwizzledShape::of(getRoot(op->getOperand(1)));
+  return isa<gpu::AsyncWaitOp>(op) ||
+         (isa<WriteOp, gpu::StmatrixOp>(op) &&
+          gpu::SwizzledShape::of(getRoot(op->getOperand(isa<WriteOp>(op)))));
 }
 
 void NVVMLowering::fenceAfter(Operation *op) {
-  if (!meetsEngines(op))
+  if (!usesEngines || !meetsEngines(op))
     return;
   Operation *next = op->getNextNode();
   while (next->getNextNode() && !meetsEngines(next) &&

@@ -68,6 +68,9 @@ LogicalResult NVVMLowering::run() {
   if (kernel.getSteps() && !isBeforeHopper(kernel))
     emitInstruction("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
                     Type(), {});
+  kernel.walk([&](Operation *op) {
+    usesEngines |= isa<gpu::CopyInOp, gpu::CopyOutOp, gpu::WgmmaOp>(op);
+  });
   prepareExchanges();
   prepareMbarriers();
   prepareWgmma();
@@ -229,6 +232,9 @@ LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
       .Case<gpu::MbarriersOp, gpu::ArriveOp, gpu::WaitOp, gpu::CopyInOp,
             gpu::CopyOutOp, gpu::CopyWaitOp, gpu::RoleOp, gpu::WgmmaOp,
             gpu::WgmmaWaitOp>([&](Operation *) { return lowerForHopper(op); })
+      .Case<gpu::MmaOp, gpu::LdmatrixOp, gpu::StmatrixOp, gpu::AsyncCopyOp,
+            gpu::AsyncCommitOp, gpu::AsyncWaitOp>(
+          [&](Operation *) { return lowerWarpOp(op); })
       .Default(emitUnknown);
 }
 

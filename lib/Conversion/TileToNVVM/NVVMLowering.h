@@ -13,6 +13,11 @@ inline bool isBeforeHopper(Operation *op) {
   return TargetDescription::of(op).name.starts_with("sm_8");
 }
 
+class InlinePTX;
+
+/// PTX's name for what tensor cores multiply.
+StringRef getMatrixTypeName(Type element);
+
 class NVVMLowering final : public KernelLowering {
 public:
   NVVMLowering(KernelOp kernel, LLVM::LLVMFuncOp function, SymbolTable &module)
@@ -88,6 +93,15 @@ private:
   void emitWgmma(gpu::WgmmaOp op);
   void emitWgmmaWait(gpu::WgmmaWaitOp op);
 
+  // WarpOps.cpp
+  LogicalResult lowerWarpOp(Operation *op);
+  /// Each adds inputs, and gives what names them in the text.
+  SmallVector<std::string> addWords(InlinePTX &ptx, ValueRange lanes);
+  std::string addAddress(InlinePTX &ptx, TypedValue<PointerType> pointer,
+                         uint32_t offset);
+  void emitMma(gpu::MmaOp op);
+  void emitLdmatrix(gpu::LdmatrixOp op);
+
   // Reports.cpp
   void emitFailure(Value word, Value code) override;
   void emitPrint(Value format, ArrayRef<Value> numbers) override;
@@ -95,6 +109,8 @@ private:
   static constexpr int64_t MbarrierBytes = 8;
 
   Value printBuffer, warpgroup;
+  /// Whether it has ops of the copy engine or products of warpgroups.
+  bool usesEngines = false;
   /// The place of all in `sharedArray`, and of each array among them.
   struct {
     int64_t at = 0;

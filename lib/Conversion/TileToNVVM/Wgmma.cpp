@@ -31,7 +31,7 @@ void NVVMLowering::adjustAccess(Access &access, Value pointer) {
       b.resize(b.make<LLVM::XOrOp>(address, row), b.getI64Type()));
 }
 
-static StringRef getTypeName(Type element) {
+StringRef getMatrixTypeName(Type element) {
   return element.isF16()                  ? "f16"
          : element.isBF16()               ? "bf16"
          : element.isTF32()               ? "tf32"
@@ -150,7 +150,7 @@ void NVVMLowering::emitWgmma(gpu::WgmmaOp op) {
         "\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {{{4}}, {5}, "
         "{6}, {7}{8};",
         op.getColumns(), MatrixUnit::StepBytes / bytes,
-        sum.isF32() ? "f32" : "s32", getTypeName(element), sums, left,
+        sum.isF32() ? "f32" : "s32", getMatrixTypeName(element), sums, left,
         ptx.addInput('l', right), int(step > 0 || !startsAtZero), flags);
   (void)define(op.getResults(),
                ptx.emit(text + "\n\twgmma.commit_group.sync.aligned;",

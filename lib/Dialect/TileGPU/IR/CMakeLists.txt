@@ -1,3 +1,3 @@
 tile_add_component(TileGPUIR
-  SOURCES Dialect.cpp HopperOps.cpp Swizzled.cpp
+  SOURCES Dialect.cpp HopperOps.cpp Swizzled.cpp WarpOps.cpp
   USES Dialect/Tile/IR Support)

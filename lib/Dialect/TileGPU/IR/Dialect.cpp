@@ -52,7 +52,8 @@ static bool staysVisible(Value pointer) {
     if (isa<ViewOpInterface, AddressOp, AdvanceOp, AlignOp>(user))
       return staysVisible(user->getResult(0));
     return isa<ReadOp, WriteOp, LoadOp, StoreOp, BufferLoadOp, BufferStoreOp,
-               CopyInOp, CopyOutOp, WgmmaOp>(user);
+               CopyInOp, CopyOutOp, WgmmaOp, LdmatrixOp, StmatrixOp,
+               AsyncCopyOp>(user);
   });
 }
 
@@ -75,10 +76,14 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
   if (name == ResidentAttrName)
     return expect(kernel && count >= 1 && count <= 32,
                   "from 1 to 32, on a kernel");
+  if (name == StagesAttrName)
+    return expect(kernel && count >= 1 && count <= 8,
+                  "from 1 to 8, on a kernel");
   if (name == MmaAttrName) {
     auto text = dyn_cast<StringAttr>(value);
-    return expect(isa<DotOp>(op) && text && (text == "wgmma" || text == "fma"),
-                  "\"wgmma\" or \"fma\", on a dot");
+    return expect(isa<DotOp>(op) && text &&
+                      (text == "wgmma" || text == "mma" || text == "fma"),
+                  "\"wgmma\", \"mma\" or \"fma\", on a dot");
   }
   bool isFalse = value == BoolAttr::get(getContext(), false);
   if (name == TmaAttrName)
@@ -106,10 +111,12 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
   return op->emitOpError() << "has the unknown attribute " << entry.getName();
 }
 
-bool usesWgmma(Operation *op) {
+StringRef getMmaKind(Operation *op) {
   auto kind = op->getAttrOfType<StringAttr>(TileGPUDialect::MmaAttrName);
-  return kind && kind == "wgmma";
+  return kind ? kind.getValue() : "";
 }
+
+bool usesWgmma(Operation *op) { return getMmaKind(op) == "wgmma"; }
 
 /// `[lane 8:4, ...]`. `total` is the product of all sizes so far.
 static ParseResult parseFactors(AsmParser &parser, Layout::Factors &factors,

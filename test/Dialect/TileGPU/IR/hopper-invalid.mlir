@@ -373,13 +373,13 @@ tile.kernel @k(%i: index) threads [128] {
 
 tile.kernel @k() {
   %x = tile.constant 0.0 : f16[64, 64]
-  // expected-error @below {{expected 'tile_gpu.mma' to be "wgmma" or "fma", on a dot}}
+  // expected-error @below {{expected 'tile_gpu.mma' to be "wgmma", "mma" or "fma", on a dot}}
   %0 = tile.dot %x, %x {tile_gpu.mma = "fast"}
 }
 
 // -----
 
-// expected-error @below {{expected 'tile_gpu.mma' to be "wgmma" or "fma", on a dot}}
+// expected-error @below {{expected 'tile_gpu.mma' to be "wgmma", "mma" or "fma", on a dot}}
 tile.kernel @k() attributes {tile_gpu.mma = "fma"} {
 }
 

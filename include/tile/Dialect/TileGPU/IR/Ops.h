@@ -27,6 +27,8 @@ getRowAxes(int64_t axis, std::optional<ArrayRef<int64_t>> wraps, int64_t rows);
 int64_t countConsumers(KernelOp kernel);
 /// Whether `op` is a dot that is marked for tensor cores.
 bool usesWgmma(Operation *op);
+/// The `tile_gpu.mma` of a dot; empty if it has none.
+StringRef getMmaKind(Operation *op);
 
 /// Fails, with an error, if the kernel's `cluster` is more than its target has.
 LogicalResult verifyClusterFits(KernelOp kernel);

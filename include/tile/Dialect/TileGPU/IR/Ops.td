@@ -14,7 +14,10 @@ def TileGPU_Dialect : Dialect {
       forbids that. On a kernel, it stands for each access that can be staged.
     - `tile_gpu.resident = 2` on a kernel limits its registers, so that this many
       of its thread blocks fit on one core.
-    - `tile_gpu.mma` on a `tile.dot` is "wgmma" for tensor cores, or "fma".
+    - `tile_gpu.mma` on a `tile.dot` is "wgmma" or "mma" for the tensor cores of
+      warpgroups or of single warps, or else "fma".
+    - `tile_gpu.stages = 3` on a kernel gives `--tile-pipeline` the number of
+      stages. 1 turns it off.
     - `tile_gpu.tma = false` on a `tile.load` or `tile.store` keeps it from the copy
       engine, and `tile_gpu.persistent = false` on a kernel keeps its grid.
     - `tile_gpu.swizzled` on a shared `tile.declare` gives it the form that
@@ -31,6 +34,7 @@ def TileGPU_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral StagedAttrName = "tile_gpu.staged",
                                            ResidentAttrName = "tile_gpu.resident",
                                            MmaAttrName = "tile_gpu.mma",
+                                           StagesAttrName = "tile_gpu.stages",
                                            TmaAttrName = "tile_gpu.tma",
                                            PersistentAttrName = "tile_gpu.persistent",
                                            SwizzledAttrName = "tile_gpu.swizzled",
@@ -119,3 +123,4 @@ def TileGPU_ShuffleOp : TileGPU_Op<"shuffle", [AllTypesMatch<["input", "result"]
 }
 
 include "tile/Dialect/TileGPU/IR/HopperOps.td"
+include "tile/Dialect/TileGPU/IR/WarpOps.td"
