@@ -144,9 +144,18 @@ static void regroupSums(Facts &facts, const LaneGroup &group) {
         return value.getDefiningOp() && usesWgmma(value.getDefiningOp());
       }))
     return;
+  // Rings can lose stages to make room, but these buffers stay.
+  int64_t room = TargetDescription::of(kernel).sharedBytes;
+  kernel.walk([&](Operation *op) {
+    if (isa<TensorStoreOp>(op) || usesWgmma(op))
+      for (Value tile : op->getOperands().take_front(usesWgmma(op) ? 2 : 1))
+        room -= countBytes(tile);
+  });
   for (Operation *op : group.accesses) {
-    if (!isa<WriteOp>(op) || 4 * countBytes(op->getOperand(0)) >
-                                 TargetDescription::of(op).sharedBytes * 8 / 7)
+    if (!isa<WriteOp>(op) ||
+        4 * countBytes(op->getOperand(0)) >
+            TargetDescription::of(op).sharedBytes * 8 / 7 ||
+        countBytes(op->getOperand(0)) * 5 / 4 > room)
       continue;
     if (Wishes own(facts, cast<IndexedOpInterface>(op));
         (own.width == 1 ? own.bytes < 4
