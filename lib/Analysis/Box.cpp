@@ -213,7 +213,14 @@ bool isTransposition(Operation *op) {
     return false;
   auto swapped = llvm::to_vector(llvm::seq<int64_t>(rank));
   std::swap(swapped[rank - 2], swapped[rank - 1]);
-  return broadcast.getResultAxes() == swapped;
+  return llvm::all_of(llvm::seq(rank),
+                      [&, axes = broadcast.getResultAxes()](size_t axis) {
+                        // An axis of one lane is mapped to none.
+                        return axes.size() == rank &&
+                               (axes[axis] == swapped[axis] ||
+                                (axis < rank - 2 && axes[axis] < 0 &&
+                                 broadcast.getType().getShape()[axis].is(1)));
+                      });
 }
 
 SmallVector<LoadOp> findLoads(Value tile) {
@@ -231,6 +238,14 @@ SmallVector<LoadOp> findLoads(Value tile) {
       values.insert_range(op->getOperands());
   }
   return loads;
+}
+
+bool loadsBoxes(Facts &facts, DotOp op) {
+  for (Value operand : {op.getLhs(), op.getRhs()})
+    for (LoadOp load : findLoads(operand))
+      if (StringRef reason; !Box::locate(facts, load, reason))
+        return false;
+  return true;
 }
 
 } // namespace tile

@@ -36,6 +36,7 @@ void buildToThreadsPipeline(OpPassManager &pm) {
   pm.addPass(gpu::createPersistPass());
   pm.addPass(gpu::createAssignLayoutsPass());
   pm.addPass(gpu::createDistributePass());
+  pm.addPass(gpu::createPipelinePass());
   pm.addPass(gpu::createSpecializeWarpsPass());
   pm.addPass(gpu::createOverlapMmaPass());
   pm.addPass(gpu::createPlanSharedPass());

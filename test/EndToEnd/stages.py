@@ -22,6 +22,7 @@ PASSES = (
     "tile-persist",
     "tile-assign-layouts",
     "tile-distribute",
+    "tile-pipeline",
     "tile-specialize-warps",
     "tile-overlap-mma",
     "tile-plan-shared",

@@ -49,5 +49,7 @@ bool isTransposition(Operation *op);
 
 /// The loads that `tile` is computed from, lane by lane or transposed.
 SmallVector<LoadOp> findLoads(Value tile);
+/// Whether all loads that the operands of `op` come from are boxes.
+bool loadsBoxes(Facts &facts, DotOp op);
 
 } // namespace tile

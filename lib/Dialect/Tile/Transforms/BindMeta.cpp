@@ -165,12 +165,15 @@ static void trimToExample(KernelOp kernel, ArrayRef<MetaAttr> metas,
 static void fitMatrixUnit(KernelOp kernel, ArrayRef<MetaAttr> metas,
                           SymbolMap &binding) {
   SmallVector<DotOp> dots;
-  bool suits = true;
-  kernel.walk(
-      [&](DotOp op) { suits &= suitsMatrixUnit(dots.emplace_back(op)); });
-  if (dots.empty() || !suits)
+  kernel.walk([&](DotOp op) { dots.push_back(op); });
+  // Several FMA products would leave no registers for their operands.
+  if (dots.empty() || (dots.size() > 1 &&
+                       !MatrixUnit::getSumType(
+                           dots.front().getLhs().getType().getElementType())))
     return;
   Facts facts(kernel);
+  if (!llvm::all_of(dots, [&](DotOp op) { return hasDotBlocks(facts, op); }))
+    return;
   SymbolMap chosen = binding;
   // The value nearest to `wanted` that `extent` can have.
   auto bind = [&](Expr extent, int64_t wanted) {
@@ -196,10 +199,11 @@ static void fitMatrixUnit(KernelOp kernel, ArrayRef<MetaAttr> metas,
   for (DotOp op : llvm::drop_begin(dots))
     room -=
         std::min(room, bind(op.getType().getShape().back(), MatrixUnit::Rows));
-  most.columns =
-      bind(shape[1], dots.size() == 1 ? room
-                                      : std::clamp(room, MatrixUnit::Rows,
-                                                   2 * MatrixUnit::Rows));
+  most.columns = bind(
+      shape[1], dots.size() == 1 ? room
+                                 : std::clamp(room, MatrixUnit::Rows,
+                                              (suitsMatrixUnit(first) ? 2 : 1) *
+                                                  MatrixUnit::Rows));
   Expr programs = product(kernel.getContext(), toExprs(kernel.getGridAttr()));
   auto apply = [&](DotBlock block) {
     bind(shape[0], block.rows);

@@ -2,6 +2,8 @@
 
 #include "Extremes.h"
 
+#include "Tiling/DotBlocks.h"
+
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
 
@@ -300,9 +302,19 @@ static bool readsIdentity(Facts &facts, ReduceOp op,
 void dropNeedlessSelect(Facts &facts, SelectOp op) {
   auto test = op->getOperand(0).getDefiningOp<TestOp>();
   Value lanes = op->getOperand(1);
-  if (test && lanes.getType() == op.getType() && isa<TileType>(op.getType()) &&
-      holds(facts, lanes, getConstant(op->getOperand(2)),
-            facts.importExprs(test)))
+  if (!test || lanes.getType() != op.getType() || !isa<TileType>(op.getType()))
+    return;
+  SmallVector<Expr> conditions = facts.importExprs(test);
+  Value source = lanes;
+  if (isTransposedOperand(lanes.getDefiningOp()) &&
+      llvm::none_of(test.getIndices().getTypes(), llvm::IsaPred<TileType>)) {
+    source = lanes.getDefiningOp()->getOperand(0);
+    SmallVector<Expr> axes = getAxes(op.getContext(), getRank(op.getType()));
+    std::swap(axes.end()[-2], axes.end()[-1]);
+    for (Expr &condition : conditions)
+      condition = condition.substitute(ExprKind::Axis, axes);
+  }
+  if (holds(facts, source, getConstant(op->getOperand(2)), conditions))
     op.replaceAllUsesWith(lanes);
 }
 

@@ -119,8 +119,13 @@ static void removePadding(KernelOp kernel) {
       TypedAttr zero = toAttr(0, dot.getLhs().getType().getElementType());
       for (int64_t side : {0, 1})
         if (Operation *source = op->getOperand(side).getDefiningOp();
-            !source || !source->hasTrait<PadsWithZeros>())
+            !source || !source->hasTrait<PadsWithZeros>()) {
           fillUnusedLanes(op->getOpOperand(side), last - side, {}, zero);
+          // A GPU can copy an operand ahead only if it is a plain read.
+          if (auto select = op->getOperand(side).getDefiningOp<SelectOp>();
+              select && TargetDescription::of(op).hasThreads())
+            dropNeedlessSelect(facts, select);
+        }
     } else if (auto gather = dyn_cast<GatherOp>(op)) {
       SmallVector<Expr> exprs = gather.getExprList();
       TileType input = gather.getInput().getType();

@@ -4,6 +4,8 @@
 // and it ends at any statement, reduction, scan or dot. So loads stay together,
 // the costly ops stay single, and nested loops do not multiply the code.
 
+#include "Tiling/DotBlocks.h"
+
 #include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/Transforms/Edges.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
@@ -28,6 +30,7 @@ struct Stretch {
 
 static bool endsStretch(Operation *op) {
   return op->getNumRegions() || isa<ReduceOp, DotOp, GatherOp>(op) ||
+         isTransposedOperand(op) ||
          (isa<ReadOp, AtomicOp>(op) &&
           !isa<TileType>(op->getResult(0).getType()));
 }

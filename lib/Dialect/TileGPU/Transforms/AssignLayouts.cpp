@@ -4,6 +4,7 @@
 // that have none yet. So every group is visited once, and nothing is undone.
 
 #include "ChooseLayout.h"
+#include "WarpLayouts.h"
 
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/TargetDescription.h"
@@ -66,6 +67,8 @@ public:
     if (!llvm::all_of(products,
                       [&](DotOp op) { return succeeded(anchor(op)); }))
       return failure();
+    if (failed(anchorWarpProducts()))
+      return failure();
     kernel.setWarps(warps);
 
     auto numbers = llvm::to_vector(llvm::seq<unsigned>(all.size()));
@@ -111,6 +114,28 @@ private:
       reason = "its result has another layout than theirs";
     }
     return op.emitOpError() << "cannot use tensor cores, as " << reason;
+  }
+
+  /// Any layout will do for FMA, and several for `tile_gpu.mma`.
+  LogicalResult anchorWarpProducts() {
+    SmallVector<DotOp> dots;
+    for (StringRef kind : {"mma", "fma"})
+      kernel.walk([&](DotOp op) {
+        if (getMmaKind(op) == kind && (kind == "mma" || isWarpProduct(op)))
+          dots.push_back(op);
+      });
+    for (DotOp op : dots) {
+      std::optional<Layout> &layout = layouts[groups.getNumber(op)];
+      StringRef reason = findWarpObstacle(op, getMmaKind(op));
+      if (reason.empty() && !layout)
+        layout = chooseSumLayout(op, groups, warps);
+      if (reason.empty() && getMmaKind(op) == "mma" && !holdsMmaSums(*layout))
+        reason = "its result has another layout than theirs";
+      if (!reason.empty())
+        return op.emitOpError() << "cannot use tensor cores, as " << reason;
+      products.push_back(op);
+    }
+    return success();
   }
 
   LogicalResult checkStated(const LaneGroup &group) {

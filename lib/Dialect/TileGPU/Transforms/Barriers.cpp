@@ -121,10 +121,10 @@ private:
             summary.head.insert(describe(access));
           summary.tail = summary.head;
         });
-    if (isa<WgmmaOp>(op) && space != Space::Global) {
+    if (isa<WgmmaOp, LdmatrixOp>(op) && space != Space::Global) {
       for (Value operand : op->getOperands())
-        if (isa<ViewType>(operand.getType()))
-          summary.head.insert({operand, /*isWrite=*/false});
+        if (isa<ViewType, PointerType>(operand.getType()))
+          summary.head.insert({getRoot(operand), /*isWrite=*/false});
       summary.tail = summary.head;
     }
     if (!isStatement(op))

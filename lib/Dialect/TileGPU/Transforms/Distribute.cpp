@@ -27,6 +27,7 @@ Distributor::Distributor(KernelOp kernel)
 LogicalResult Distributor::run() {
   if (owners.blocks > 1 && failed(spreadGrid()))
     return failure();
+  skipToSources();
   kernel.removeWarpsAttr();
   kernel.removeElementsAttr();
   kernel.setThreads(ArrayRef(owners.threads));
@@ -60,8 +61,10 @@ LogicalResult Distributor::run() {
         .Case([&](ReduceOp reduce) { replace(op, rewriteReduce(reduce)); })
         .Case([&](ScanOp scan) { replace(op, getScanned(scan).lanes); })
         .Case([&](DotOp dot) {
-          replace(op,
-                  usesWgmma(op) ? multiplyByWgmma(dot) : multiplyByFma(dot));
+          replace(op, usesWgmma(op)                ? multiplyByWgmma(dot)
+                      : !warpProducts.contains(op) ? multiplyByFma(dot)
+                      : getMmaKind(op) == "mma"    ? multiplyByMma(dot)
+                                                   : multiplyInRegisters(dot));
         })
         .Case([&](TensorLoadOp load) { rewriteTensorLoad(load); })
         .Case([&](TensorStoreOp store) { rewriteTensorStore(store); })
@@ -75,7 +78,8 @@ LogicalResult Distributor::run() {
   shrinkRings();
   // The turns of these loops now share swizzled buffers.
   kernel.walk([](Operation *op) {
-    if (isa<WgmmaOp, WaitOp, CopyOutOp>(op))
+    if (isa<WgmmaOp, WaitOp, CopyOutOp>(op) ||
+        (isa<WriteOp>(op) && SwizzledShape::of(getRoot(op->getOperand(1)))))
       for (auto loop = op->getParentOfType<ForOp>(); loop;
            loop = loop->getParentOfType<ForOp>())
         if (loop.isParallel())

@@ -5,10 +5,6 @@
 #include "Arrangement.h"
 #include "Owners.h"
 
-namespace tile {
-class Facts;
-} // namespace tile
-
 namespace tile::gpu {
 
 class Distributor {
@@ -81,11 +77,22 @@ private:
   Value multiplyByFma(DotOp op);
   Value multiplyBand(DotOp op, Value init, int64_t first, int64_t depth);
 
+  // WarpProducts.cpp
+  /// Gives these dots the tiles that their operands only rearrange.
+  void skipToSources();
+  SharedTile shareSource(DotOp op, unsigned side);
+  ValueRange readFragments(Facts &facts, const SharedTile &tile, unsigned side,
+                           ArrayRef<Expr> starts, int64_t depth);
+  Value multiplyByMma(DotOp op);
+  Value multiplyInRegisters(DotOp op);
+
   // Rings.cpp
   /// At the start of the kernel.
   Buffer declareSwizzled(const SwizzledShape &shape);
   /// The offsets of the thread's own lanes.
   Indexing locate(const SharedTile &tile, const Layout &layout);
+  /// Those of the lanes with the coordinates `at`.
+  static Indexing locate(const SharedTile &tile, Indexing at);
   void fill(const SharedTile &tile, Value local, const Layout &layout);
   void inFirstThread(function_ref<void()> emit);
   void rewriteTensorLoad(TensorLoadOp op);
@@ -158,6 +165,8 @@ private:
   /// The operands of dots that the copy engine has brought.
   DenseMap<std::pair<Operation *, unsigned>, SharedTile> operands;
   SmallVector<Ring> rings;
+  /// The dots of single warps, and whether each operand is to be transposed.
+  DenseMap<Operation *, std::array<bool, 2>> warpProducts;
   AccessNotes notes;
 };
 

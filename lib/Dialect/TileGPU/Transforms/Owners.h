@@ -6,6 +6,10 @@
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
+namespace tile {
+class Facts;
+} // namespace tile
+
 namespace tile::gpu {
 
 constexpr int64_t WarpSize = TileGPUDialect::WarpSize;
@@ -26,6 +30,15 @@ inline int64_t getElementBytes(Type type) {
 /// some constants: those. `from` and `to` are the shapes of input and result.
 std::optional<SmallVector<int64_t>>
 getXorMasks(GatherOp op, ArrayRef<int64_t> from, ArrayRef<int64_t> to);
+
+/// As the ops of warps take it.
+struct Address {
+  Value pointer;
+  uint32_t offset;
+};
+/// `offset` is in the variables of the facts. `map` may replace their values.
+Address splitAddress(TileBuilder &builder, Facts &facts, Value pointer,
+                     Expr offset, function_ref<Value(Value)> map = {});
 
 /// The threads and blocks that share a program.
 struct Owners {

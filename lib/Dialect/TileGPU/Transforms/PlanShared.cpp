@@ -90,6 +90,8 @@ private:
     uint64_t bytes = std::min<uint64_t>(*op.getBytes(), INT32_MAX);
     Life life{op, llvm::alignTo(bytes, DeclareOp::Alignment), op,
               spans.at(kernel)};
+    if (SwizzledShape::of(op))
+      life.alignment = SwizzledShape::Alignment;
     SmallVector<Operation *> accesses;
     if (failed(findAccesses(op, accesses)))
       return life;
@@ -98,11 +100,12 @@ private:
           accesses, [&](Operation *access) { return findStep(facts, access); });
       life.step = llvm::all_equal(steps) ? steps.front() : std::nullopt;
     }
-    // Barriers do not order the units that use a swizzled buffer.
-    if (SwizzledShape::of(op)) {
-      life.alignment = SwizzledShape::Alignment;
+    // Barriers do not order the units that take a swizzled buffer itself, nor
+    // a copy, which goes on until its wait.
+    if ((SwizzledShape::of(op) &&
+         !llvm::all_of(op->getUsers(), llvm::IsaPred<AddressOp>)) ||
+        llvm::any_of(accesses, llvm::IsaPred<AsyncCopyOp>))
       return life;
-    }
     if (accesses.empty())
       accesses.push_back(op);
     life.span = {INT64_MAX, 0};

@@ -20,10 +20,12 @@ Distributor::Buffer Distributor::declareSwizzled(const SwizzledShape &shape) {
 }
 
 Indexing Distributor::locate(const SharedTile &tile, const Layout &layout) {
+  return locate(tile, Indexing{owners.getCoordinates(layout), {}});
+}
+
+Indexing Distributor::locate(const SharedTile &tile, Indexing at) {
   SwizzledShape shape = *SwizzledShape::of(tile.buffer.view);
-  SmallVector<Expr> lanes = owners.getCoordinates(layout);
-  Expr column = lanes.pop_back_val(), row = lanes.pop_back_val();
-  Indexing at;
+  Expr column = at.exprs.pop_back_val(), row = at.exprs.pop_back_val();
   Expr offset = at.getVariable(tile.stage) * shape.getStageSize() +
                 (tile.isTransposed ? shape.locate(column, row)
                                    : shape.locate(row, column));

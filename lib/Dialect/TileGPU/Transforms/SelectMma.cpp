@@ -1,5 +1,7 @@
 // --tile-select-mma
 
+#include "WarpLayouts.h"
+
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
@@ -80,18 +82,13 @@ struct SelectMmaPass : KernelPass<impl::SelectMmaPassBase<SelectMmaPass>> {
     });
     // Each operand keeps a buffer of its own.
     int64_t room = target.sharedBytes * 2 / 3;
+    auto options = remark::RemarkOpts::name("mma").category("tile-select-mma");
+    SmallVector<DotOp> others;
     for (DotOp op : dots) {
       int64_t warps = int64_t(kernel.getWarps().value_or(countWgmmaWarps(op))),
               bytes = countBytes(op.getLhs()) + countBytes(op.getRhs());
-      StringRef reason = findWgmmaObstacle(op, warps);
-      if (reason.empty() && (hasLayouts || bytes > room))
-        reason =
-            hasLayouts ? "the kernel states layouts" : "shared memory is short";
-      auto options =
-          remark::RemarkOpts::name("mma").category("tile-select-mma");
-      if (!reason.empty()) {
-        remark::missed(op.getLoc(), options) << remark::reason(
-            "the dot does without tensor cores, as {0}", reason);
+      if (hasLayouts || bytes > room || !findWgmmaObstacle(op, warps).empty()) {
+        others.push_back(op);
         continue;
       }
       remark::passed(op.getLoc(), options)
@@ -103,6 +100,16 @@ struct SelectMmaPass : KernelPass<impl::SelectMmaPassBase<SelectMmaPass>> {
       if (MatrixUnit::isImprecise(op.getLhs().getType().getElementType()))
         keepSumApart(op);
     }
+    // These come last, as any number of warps suits them.
+    for (DotOp op : others)
+      if (StringRef reason = hasLayouts ? "the kernel states layouts"
+                                        : selectWarpProduct(op, room);
+          reason.empty())
+        remark::passed(op.getLoc(), options) << remark::reason(
+            "the dot is an mma of {0} warps", *kernel.getWarps());
+      else
+        remark::missed(op.getLoc(), options) << remark::reason(
+            "the dot does without tensor cores, as {0}", reason);
     return success();
   }
 };

@@ -60,9 +60,10 @@ tile.kernel @computed_identity(%x: view<f32[N]>, %top: view<f32>) where [N <= 3]
   tile.store %a, %top
 }
 
-// Padding along the depth may hold anything, here 1 / 0.
+// Padding along the depth may hold anything, here 1 / 0. A plain read has zeros there.
 // CHECK-LABEL: @dot
-// CHECK-COUNT-2: tile.select
+// CHECK: tile.select
+// CHECK-NOT: tile.select
 // CHECK: tile.dot
 tile.kernel @dot(%a: view<f32[4, K]>, %b: view<f32[K, 4]>, %c: view<f32[4, 4]>) where [K <= 7] {
   %one = tile.constant 1

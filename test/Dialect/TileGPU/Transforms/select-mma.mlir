@@ -6,7 +6,7 @@
 // RUN:   --remark-format=emitRemark 2>&1 >/dev/null | FileCheck %s --check-prefix=TARGET
 
 // OTHER-NOT: "wgmma"
-// TARGET: the target has none that Tile uses
+// TARGET: the dot is an mma of
 
 // CHECK-LABEL: @halves
 // CHECK: warps 8
@@ -64,7 +64,7 @@ tile.kernel @batch(%a: view<f16[2, 64, 16]>, %b: view<f16[2, 16, 16]>, %c: view<
   tile.store %sums, %c
 }
 
-// REMARK: without tensor cores, as they need 64, 128 or 256 rows, and a warp for each 16
+// REMARK: the dot is an mma of 8 warps
 tile.kernel @warps(%a: view<f16[64, 16]>, %b: view<f16[16, 16]>, %c: view<f32[64, 16]>)
     grid [1] warps 8 {
   %lhs = tile.load %a
@@ -73,7 +73,7 @@ tile.kernel @warps(%a: view<f16[64, 16]>, %b: view<f16[16, 16]>, %c: view<f32[64
   tile.store %sums, %c
 }
 
-// REMARK: without tensor cores, as they need a multiple of 16 columns up to 256
+// REMARK: the dot is an mma of 4 warps
 tile.kernel @columns(%a: view<f16[64, 16]>, %b: view<f16[16, 8]>, %c: view<f32[64, 8]>)
     grid [1] {
   %lhs = tile.load %a

@@ -10,7 +10,8 @@ def SelectMmaPass : TileGPU_Pass<"tile-select-mma"> {
   let summary = "Decide which dots run on tensor cores";
   let description = [{
     Marks each dot that `wgmma` can do with `tile_gpu.mma`, and states the `warps`
-    that it takes. A remark gives the reason for each other one. The sum of a dot
+    that it takes. Others get "mma" if single warps can do them on tensor cores, or
+    "fma" if they are large and of f32 or f64. A remark gives each reason. The sum of a dot
     of 8-bit floats is added to its accumulator apart, in f32. Only the order and
     the rounding of dots change.
   }];
@@ -57,6 +58,16 @@ def DistributePass : TileGPU_Pass<"tile-distribute"> {
     accesses through shared memory. With a `cluster`, each program becomes that
     many. Barriers keep a program's accesses in source order. Only the order of
     reductions, scans and dots changes.
+  }];
+}
+
+def PipelinePass : TileGPU_Pass<"tile-pipeline"> {
+  let summary = "Start the loads of a loop some turns ahead";
+  let description = [{
+    Where each turn of a thread-level loop fills a swizzled buffer with a read of
+    global memory, the buffer gets several stages, and `tile_gpu.async_copy` ops
+    fill them ahead. Nothing is read that the plain loop would not read. A remark
+    gives the reason for each such write that stays. Results do not change.
   }];
 }
 

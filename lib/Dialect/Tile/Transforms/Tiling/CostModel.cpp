@@ -369,7 +369,7 @@ private:
         llvm::map_to_vector(ArrayRef(dots.front().map.at).take_back(2),
                             [&](Expr one) { return demand.getFreeAxis(one); });
     if (dots.size() > 1 || !dots.front().map.shape.empty() ||
-        !suitsMatrixUnit(op) || llvm::is_contained(at, -1) ||
+        !hasDotBlocks(facts, op) || llvm::is_contained(at, -1) ||
         facts.decide(op.getLhs().getType().getShape().back() * 8 -
                      chooseDotDepth(op) - 1) == false)
       return false;

@@ -12,12 +12,61 @@ static Type getOperandType(DotOp op) {
   return op.getLhs().getType().getElementType();
 }
 
-bool suitsMatrixUnit(DotOp op) {
+static bool leavesSizesOpen(DotOp op) {
   auto kernel = op->getParentOfType<KernelOp>();
-  return TargetDescription::of(op).hasMatrixUnit && !kernel.isThreadLevel() &&
-         !kernel.getElements() && kernel.getCluster().value_or(1) == 1 &&
+  return !kernel.isThreadLevel() && !kernel.getElements() &&
+         kernel.getCluster().value_or(1) == 1;
+}
+
+static bool needsFma(DotOp op) {
+  return getOperandType(op).isF32() || getOperandType(op).isF64();
+}
+
+bool suitsMatrixUnit(DotOp op) {
+  return TargetDescription::of(op).hasMatrixUnit && leavesSizesOpen(op) &&
          MatrixUnit::getSumType(getOperandType(op)) ==
              op.getType().getElementType();
+}
+
+/// Large blocks of FMA lose to small ones if their operands come in narrow
+/// pieces, or if they are mostly padding.
+static bool suitsRegisterTiles(Facts &facts, DotOp op) {
+  return loadsBoxes(facts, op) &&
+         llvm::none_of(op.getType().getShape().take_back(2), [&](Expr extent) {
+           return facts.decide(extent - MatrixUnit::ColumnStep) == false;
+         });
+}
+
+int64_t getMostSums(Facts &facts, DotOp op) {
+  const TargetDescription &target = TargetDescription::of(op);
+  Type element = getOperandType(op);
+  if (target.hasMatrixUnit && MatrixUnit::getSumType(element))
+    return MatrixUnit::MaxSums;
+  if (!target.hasThreads() ||
+      op.getType().getElementType() !=
+          (needsFma(op) ? element : MatrixUnit::getWarpSumType(element)))
+    return 0;
+  if (needsFma(op) && !suitsRegisterTiles(facts, op))
+    return 0;
+  // Three stages of the largest blocks must fit.
+  constexpr int64_t LargeBytes = 144 << 10;
+  return MatrixUnit::MaxSums /
+         (element.isF64() || target.sharedBytes < LargeBytes ? 2 : 1);
+}
+
+bool hasDotBlocks(Facts &facts, DotOp op) {
+  if (TargetDescription::of(op).hasMatrixUnit && !needsFma(op))
+    return suitsMatrixUnit(op);
+  return leavesSizesOpen(op) && getMostSums(facts, op);
+}
+
+bool isTransposedOperand(Operation *op) {
+  auto isDot = [](Operation *user) { return isa<DotOp>(user); };
+  return isTransposition(op) && TargetDescription::of(op).hasThreads() &&
+         llvm::any_of(op->getUsers(), [&](Operation *user) {
+           return isDot(user) || (isa<SelectOp>(user) &&
+                                  llvm::any_of(user->getUsers(), isDot));
+         });
 }
 
 int64_t chooseDotDepth(DotOp op) {
@@ -35,20 +84,18 @@ static int64_t estimateTurn(DotBlock block) {
 
 DotBlock chooseDotBlock(Facts &facts, DotOp op, DotBlock most,
                         function_ref<Expr(DotBlock)> countBlocks) {
+  int64_t mostSums = getMostSums(facts, op);
   // Operands that pass through registers, and sums that are kept twice, leave
   // room for half as many sums.
-  bool hasBoxes = true;
-  for (Value operand : {op.getLhs(), op.getRhs()})
-    for (LoadOp load : findLoads(operand))
-      if (StringRef reason; !Box::locate(facts, load, reason))
-        hasBoxes = false;
+  bool hasBoxes = loadsBoxes(facts, op);
   bool isRoomy = hasBoxes && !MatrixUnit::isImprecise(getOperandType(op));
   DotBlock block{std::min(most.rows, 2 * MatrixUnit::Rows), 0};
   if (std::optional<uint64_t> warps = facts.getKernel().getWarps())
     block.rows = std::min<int64_t>(most.rows, MatrixUnit::Rows / 4 * *warps);
   block.columns =
       std::min({most.columns, MatrixUnit::MaxColumns,
-                MatrixUnit::MaxSums / (isRoomy ? 1 : 2) / block.rows});
+                std::min(mostSums, MatrixUnit::MaxSums / (isRoomy ? 1 : 2)) /
+                    block.rows});
 
   int64_t cores = TargetDescription::of(op).cores;
   auto estimate = [&](DotBlock one) {

@@ -14,6 +14,15 @@ struct DotBlock {
 /// the kernel states no sizes that would rule it out.
 bool suitsMatrixUnit(DotOp op);
 
+/// Whether it is so, or else single warps would do the dot, on tensor cores or
+/// in tiles of registers. The functions below are for such dots.
+bool hasDotBlocks(Facts &facts, DotOp op);
+/// The most sums that a block of `op` should have; 0 if no block suits it.
+int64_t getMostSums(Facts &facts, DotOp op);
+
+/// Whether `op` transposes an operand of a dot, which costs a GPU nothing.
+bool isTransposedOperand(Operation *op);
+
 /// The depth of each turn of a loop over such a dot.
 int64_t chooseDotDepth(DotOp op);
 

@@ -2,6 +2,8 @@
 
 #include "SizeClasses.h"
 
+#include "DotBlocks.h"
+
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
 #include "tile/Analysis/ViewAccess.h"
@@ -257,9 +259,10 @@ SizeClasses::SizeClasses(Facts &facts, const TargetDescription &target)
 
 bool SizeClasses::fitsMatrixUnit(DotOp op) const {
   std::optional<int64_t> rows = getLanes(op.getType().getShape().end()[-2]);
-  return target.hasMatrixUnit && rows && *rows % MatrixUnit::Rows == 0 &&
-         MatrixUnit::getSumType(op.getLhs().getType().getElementType()) &&
-         countLanes(op.getType()) <= double(MatrixUnit::MaxSums);
+  if (!rows || *rows % MatrixUnit::Rows != 0)
+    return false;
+  int64_t most = getMostSums(facts, op);
+  return most && countLanes(op.getType()) <= double(most);
 }
 
 /// The sums of 2048 long rows would fit, but to keep them whole would leave
