@@ -250,6 +250,8 @@ def test_a_long_chain_on_a_looped_tile():
 
 def test_too_deep_a_nest_of_slices_is_refused():
     source = chain("%v{j} = tile.broadcast %v{i} : i32[N]", count=50001)
+    # With no grid, the kernel is split into programs, and needs no slices.
+    source = source.replace(") {", ") grid [1] {", 1)
     with pytest.raises(TileError, match="past the limit of 256 nested steps"):
         Program(source, pipeline="tile-tiling", general=True).run(Arguments(np.int32([1])))
 

@@ -212,6 +212,20 @@ static void decideRows(Facts &facts) {
 // Windows
 //===----------------------------------------------------------------------===//
 
+/// Whether `tile` rests on an access in which two axes share a coordinate.
+static bool maySlide(Value tile) {
+  bool isShared = false;
+  forEachLaneSource(tile, true, [&](Operation *op) {
+    if (touchesView(op))
+      for (Expr coordinate : ViewAccess::of(op)->coordinates)
+        isShared |=
+            llvm::count_if(
+                getAxes(op->getContext(), getRank(getLaneType(op))),
+                [&](Expr axis) { return coordinate.contains(axis); }) > 1;
+  });
+  return isShared;
+}
+
 /// A few lanes around each element, as in pooling, become as many tiles. Those
 /// are then spread over threads like any others.
 static void unrollWindow(Facts &facts, ReduceOp op) {
@@ -221,7 +235,8 @@ static void unrollWindow(Facts &facts, ReduceOp op) {
       llvm::map_to_vector(op.getAxes(), [&](int64_t a) { return shape[a]; });
   int64_t count = product(op.getContext(), window).asConstant().value_or(0);
   Operation *source = op.getInput().getDefiningOp();
-  if (count < 2 || count > MostLanes || !source || op.getSchedule())
+  if (count < 2 || count > MostLanes || !source || op.getSchedule() ||
+      !maySlide(op.getInput()))
     return;
   Demand demand = Demand::of(facts, source);
   auto slides = [&](Expr coordinate) {
