@@ -216,12 +216,14 @@ static void decideRows(Facts &facts) {
 static bool maySlide(Value tile) {
   bool isShared = false;
   forEachLaneSource(tile, true, [&](Operation *op) {
-    if (touchesView(op))
-      for (Expr coordinate : ViewAccess::of(op)->coordinates)
-        isShared |=
-            llvm::count_if(
-                getAxes(op->getContext(), getRank(getLaneType(op))),
-                [&](Expr axis) { return coordinate.contains(axis); }) > 1;
+    if (!touchesView(op))
+      return;
+    ViewAccess access = *ViewAccess::of(op);
+    auto axes = getAxes(op->getContext(), getRank(getLaneType(op)));
+    for (Expr index : access.coordinates)
+      isShared |= llvm::count_if(axes, [&](Expr axis) {
+                    return index.contains(axis);
+                  }) > 1;
   });
   return isShared;
 }
