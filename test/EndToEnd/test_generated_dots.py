@@ -17,7 +17,7 @@ from schedules import with_example
 from stages import CUDA, GENERAL, Stage
 from tile_capi import ROOT, Arguments, Program, TileError, why_unavailable
 
-SEEDS = (5, 14, 17, 20, 23, 25, 27, 28, 32, 37, 39, 42, 45, 47, 53, 54, 117, 335)
+SEEDS = (5, 14, 17, 20, 23, 25, 27, 28, 32, 37, 39, 42, 45, 47, 53, 54, 117, 153, 335)
 THREADS = Stage("threads", "interpreter", "tile-to-threads")
 VARIANTS = (
     THREADS,

@@ -60,8 +60,13 @@ public:
   }
 
 private:
-  /// Both roles see these, so they stay in front.
+  /// Both roles see these, so they stay in front. Scratch buffers go with the
+  /// consumers, between whose barriers they can share bytes.
   bool isCommon(Operation *op) {
+    if (auto declare = dyn_cast<DeclareOp>(op);
+        declare && declare.getSpace() == Space::Shared &&
+        !declare.getIsDynamic() && !SwizzledShape::of(declare))
+      return false;
     return op->getParentOp() == kernel && isa<DeclareOp, MbarriersOp>(op) &&
            op->getNumOperands() == 0;
   }
