@@ -56,9 +56,10 @@ int repeat(Launch *launch, void *kernel, int count) {
 """
 # Each prints the seconds that its import takes, and then those of a first call.
 _FRESH_PROCESS = """
-import time, torch
+import gc, time, torch
 a, b, c = torch.ones(3, 1 << 20, device="cuda")
 torch.cuda.synchronize()
+gc.collect()  # Or a pass over PyTorch's objects may fall into either phase.
 start = time.perf_counter()
 import {module} as module
 imported = time.perf_counter()
