@@ -148,7 +148,7 @@ void NVVMLowering::emitCopy(Op op, StringRef before, const char *format,
     text += llvm::formatv(
         format, order.size(),
         llvm::formatv("[{0}+{1}]", stage, panel * shape.getPanelBytes()).str(),
-        "[" + address + ", {" + column + rest + "}]");
+        (Twine("[") + address + ", {" + column + rest + "}]").str());
   }
   emitInstruction(text + after, {}, inputs);
 }

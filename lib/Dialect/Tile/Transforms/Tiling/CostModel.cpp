@@ -386,8 +386,10 @@ private:
   void chooseSquare() {
     auto side = int64_t(llvm::bit_floor(
         uint64_t(std::sqrt(double(target.preferredDotElements)))));
-    for (size_t axis = extents.size(); axis-- > 0 && extents.size() - axis < 3;)
-      give(int64_t(axis), side);
+    auto rank = int64_t(extents.size());
+    for (int64_t axis : {rank - 1, rank - 2})
+      if (axis >= 0)
+        give(axis, side);
   }
 
   int64_t chooseBudget() {
