@@ -178,3 +178,17 @@ def test_fastmath_stays_within_its_bound(stage, rng):
     a, b = x.astype(np.float64)
     expected = np.stack([np.exp(a), np.exp2(a), a / b])
     assert np.all(np.abs(y - expected) <= np.abs(expected) * 128 * 2.0**-24 + 2.0**-126)
+
+
+@pytest.mark.parametrize("name", ["f16", "f32"])
+def test_products_do_not_vanish_in_a_large_addend(stage, name):
+    source = f"""tile.kernel @k(%a: view<{name}[64, 64]>, %y: view<f32[64, 64]>) {{
+      %v = tile.load %a
+      %large = tile.load %y
+      %products = tile.dot %v, %v
+      %r = tile.add %large, %products
+      tile.store %r, %y
+    }}"""
+    y = np.full((64, 64), 2**29, np.float32)
+    stage.run(source, np.ones((64, 64), dtype_of(name)), y)
+    np.testing.assert_array_equal(y, 2**29 + 64)

@@ -140,15 +140,20 @@ def test_convolutions(run, rng, image, filters, is_channels_last):
     assert_array_equal(y, expected)
 
 
-@pytest.mark.parametrize("stride", [1, 2])
-def test_a_padded_convolution_with_a_bias(run, rng, stride):
+@pytest.mark.parametrize(("stride", "starts_from_bias"), [(1, False), (1, True), (2, False)])
+def test_a_padded_convolution_with_a_bias(run, rng, stride, starts_from_bias):
     @tilec.kernel
     def kernel(x, w, bias, y):
         windows = (
             tl.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))).unfold(1, 3, stride).unfold(2, 3, stride)
         )
         rows = tl.reshape(windows, y.shape[0] * y.shape[1] * y.shape[2], -1)
-        y = tl.reshape(tl.dot(rows, tl.reshape(w, w.shape[0], -1).T) + bias, y.shape)
+        filters = tl.reshape(w, w.shape[0], -1).T
+        if starts_from_bias:
+            sums = tl.dot(rows, filters, tl.zeros((rows.shape[0], w.shape[0]), tl.float32) + bias)
+        else:
+            sums = tl.dot(rows, filters) + bias
+        y = tl.reshape(sums, y.shape)
 
     x, w, bias = (
         matrix(rng, (2, 8, 15, 32), "e"),

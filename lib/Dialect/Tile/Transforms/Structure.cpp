@@ -8,15 +8,53 @@ namespace tile {
 #define GEN_PASS_DEF_STRUCTUREPASS
 #include "tile/Dialect/Tile/Transforms/Passes.h.inc"
 
+/// Whether `root` is made of nothing but zeros, dots, and sums and multiples of
+/// those. `known` holds such values.
+static bool isSumOfProducts(Value root, DenseSet<Value> &known) {
+  llvm::SetVector<Value> values;
+  values.insert(root);
+  for (size_t next = 0; next < values.size(); ++next) {
+    Value value = values[next];
+    if (TypedAttr constant = getConstant(value);
+        known.contains(value) || (constant && !toBits(constant)))
+      continue;
+    auto argument = dyn_cast<BlockArgument>(value);
+    Operation *op =
+        argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+    if (auto loop = dyn_cast<ForOp>(op); loop && value != loop.getCounter()) {
+      unsigned place = argument ? argument.getArgNumber() - 1
+                                : cast<OpResult>(value).getResultNumber();
+      values.insert(loop.getInits()[place]);
+      values.insert(op->getRegion(0).front().back().getOperand(place));
+    } else if (auto dot = dyn_cast<DotOp>(op)) {
+      if (dot.getAcc())
+        values.insert(dot.getAcc());
+    } else if (isa<AddOp, BroadcastOp, CastOp>(op)) {
+      values.insert_range(op->getOperands());
+    } else if (isa<MulOp>(op)) {
+      // The sum is the operand that is not spread over the tile.
+      Value first = op->getOperand(0);
+      values.insert(op->getOperand(first.getType() != value.getType() ||
+                                   first.getDefiningOp<BroadcastOp>()));
+    } else {
+      return false;
+    }
+  }
+  known.insert_range(values);
+  return true;
+}
+
 void joinSums(KernelOp kernel) {
-  kernel.walk([](AddOp add) {
+  DenseSet<Value> known;
+  kernel.walk([&](AddOp add) {
     for (unsigned side : {1, 0}) {
       auto dot = add->getOperand(side).getDefiningOp<DotOp>();
       Value start = add->getOperand(1 - side);
       if (!dot || dot.getAcc() || !dot->hasOneUse() ||
           dot->getBlock() != add->getBlock() ||
-          start.getType() != dot.getType())
+          start.getType() != dot.getType() || !isSumOfProducts(start, known))
         continue;
+      known.erase(add.getResult());
       dot->moveBefore(add);
       dot.getAccMutable().assign(start);
       add.replaceAllUsesWith(dot.getResult());

@@ -22,7 +22,8 @@ LogicalResult inlineCalls(KernelOp kernel, ModuleOp module);
 /// `tile.for`. Exits may remain.
 void expandToLoops(SignatureOpInterface function);
 
-/// Makes each `add` that is the only use of a `dot` a part of that one's sum.
+/// Lets a `dot` go on from a sum of earlier products that it is added to. Any
+/// other addend may be so large that the single products would vanish in it.
 void joinSums(KernelOp kernel);
 
 /// Has the first threads of a launch give each global buffer its `init`.
