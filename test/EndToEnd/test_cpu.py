@@ -246,6 +246,23 @@ def test_reductions_and_transposes_in_each_order(rng, name, order, shape):
     out.assert_canaries_alive()
 
 
+@pytest.mark.parametrize("name", ["i8", "f16", "f32", "f64"])
+@pytest.mark.parametrize("channels", [2, 3, 4])
+@pytest.mark.parametrize(("length", "first"), [(1501, 0), (37, 0), (1501, 5)])
+def test_a_few_channels_are_interleaved(rng, name, channels, length, first):
+    source = f"""tile.kernel @k(%x: view<{name}[C, N]>, %y: view<{name}[M, C]>) {{
+      %v = tile.load %x
+      %t = tile.broadcast %v along [1, 0] : {name}[N, C]
+      %shifted = tile.view %y [N, C] at [d0 - {first}, d1]
+      tile.store %t, %shifted
+    }}"""
+    x = rng.integers(-99, 99, (channels, length)).astype(numpy_dtype(name))
+    out = Guarded(np.zeros((length - 2 * first, channels), x.dtype))
+    CPU.run(source, x, out.array)
+    assert np.array_equal(out.array, x.T[first : length - first])
+    out.assert_canaries_alive()
+
+
 def _add_in_child(count):
     a, c = np.arange(count, dtype=np.float64), np.zeros(count)
     CPU.run(example_source("add", "f64"), a, a, c)

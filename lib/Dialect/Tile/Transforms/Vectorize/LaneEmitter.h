@@ -86,6 +86,9 @@ public:
   /// Accesses skip the lanes that do not exist.
   Value read(const Buffer &buffer, const Position &at);
   void write(Value value, const Buffer &buffer, const Position &at);
+  /// Does `op` for all `count` places along `axis`, which fill the gaps between
+  /// its lanes in memory, with whole vectors.
+  void writeInterleaved(WriteOp op, Position at, int64_t axis, int64_t count);
 
   /// What holds of the lanes that exist.
   SmallVector<Expr> conditions;

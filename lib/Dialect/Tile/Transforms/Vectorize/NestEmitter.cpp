@@ -145,6 +145,23 @@ private:
                : WriteOp();
   }
 
+  /// Writes all of a short axis at once, if it lies between the vectors' lanes.
+  bool emitInterleaved(int64_t axis) {
+    auto write = dyn_cast_if_present<WriteOp>(nest.tasks.front().op);
+    if (!write || nest.tasks.size() > 1 || width == 1 || nest.order.rows ||
+        nest.footprint.swappedLanes || write.getMask() ||
+        llvm::any_of(write.getIndices().getTypes(), llvm::IsaPred<TileType>))
+      return false;
+    Facts &facts = nest.storage.placement.getFacts();
+    int64_t count = getStride(facts, write, nest.order).value_or(0);
+    if (count < 2 || !isShuffled(count) ||
+        getStride(facts, write, nest.order.withInnermost(axis)) != 1 ||
+        !facts.simplify(shape[axis]).is(count))
+      return false;
+    lanes.writeInterleaved(write, at, axis, count);
+    return true;
+  }
+
   Values emitLevel(size_t level, ValueRange totals) {
     if (level != firstInner)
       return emitLoop(level, totals);
@@ -187,6 +204,8 @@ private:
     }
     if (axis == nest.order.vectorAxis)
       return lanes.loopOverVectors(shape[axis], nest.order.rows, totals, body);
+    if (level + 1 == axes.size() && emitInterleaved(axis))
+      return {};
     // A short window inside the vectors is unrolled, which folds its indices.
     constexpr int64_t MaxWindow = 9, MaxUnrolledCost = 72;
     int64_t extent = shape[axis].asConstant().value_or(INT32_MAX);

@@ -1,6 +1,8 @@
-// Transposes squares of a tile in registers, which beats gathering them.
+// Transposes parts of a tile in registers, which beats gathers and scatters.
 
 #include "LaneEmitter.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace tile::simd {
 
@@ -74,6 +76,39 @@ void emitTranspose(Storage &storage, Value tile, bool defines,
                });
   };
   nest(nest, axes);
+}
+
+void LaneEmitter::writeInterleaved(WriteOp op, Position at, int64_t axis,
+                                   int64_t count) {
+  Type vector = getVectorType(getElementType(op.getValue().getType()));
+  Values parts;
+  for (int64_t place : llvm::seq(count)) {
+    at[axis] = builder.expr(place);
+    parts.push_back(builder.splat(get(op.getValue(), at), vector));
+  }
+  auto move = [](ArrayRef<Expr> exprs, Expr lane) {
+    return llvm::map_to_vector(exprs, [&](Expr expr) {
+      return expr.substitute(ExprKind::Axis, lane);
+    });
+  };
+  at[axis] = builder.expr(0);
+  Position first = move(at, builder.expr(0));
+  for (int64_t piece : llvm::seq(count)) {
+    Expr flat = builder.axis(0) + piece * width, lane = floorDiv(flat, count),
+         place = mod(flat, count);
+    Value value = builder.gather(parts[0], {{lane}, {}}, vector);
+    for (int64_t next : llvm::seq<int64_t>(1, count))
+      value = builder.gather(parts[next], {{lane, place - next}, {}}, vector,
+                             value);
+
+    Position moved = move(at, lane);
+    moved[axis] = place;
+    llvm::SaveAndRestore outer(conditions, move(conditions, lane));
+    // Both have the same variables, as the write has no tile of indices.
+    Indexing access = getIndexing(op, moved);
+    access.exprs.front() = getIndexing(op, first).exprs.front() + flat;
+    write(value, get(op.getPointer(), at), access, {}, moved);
+  }
 }
 
 } // namespace tile::simd
