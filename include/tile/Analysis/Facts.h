@@ -93,9 +93,9 @@ public:
   bool canRequire(Expr condition);
   /// Adds it to the kernel's facts, and so to the guard, unless it is proven.
   void require(Expr condition);
-  /// Whether `condition`, on the launch's symbols, holds. Where only the example
-  /// tells, the answer becomes a fact. So a variant is chosen only for launches
-  /// that would get the same answers. Nothing if neither tells.
+  /// Whether `condition`, on the launch's symbols, holds. Where only the
+  /// example tells, the answer becomes a fact. So a variant is chosen only for
+  /// launches that would get the same answers. Nothing if neither tells.
   std::optional<bool> decide(Expr condition);
   /// Decides that `a` equals `b`; false if nothing tells.
   bool decideEqual(Expr a, Expr b);
