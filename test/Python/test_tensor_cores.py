@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
+from test_arranged import for_product
 
 import matrix_kernels
 import tilec
@@ -41,14 +42,6 @@ def product(a, b):
     return a.astype("d") @ b.astype("d")
 
 
-def arrange(a, b, c, rows, columns, depth):
-    blocks = c.tile((rows, columns))
-    left = a.tile((rows, depth)).tile((1, -1)).expand((-1, blocks.shape[1]))
-    right = b.tile((depth, columns)).tile((-1, 1)).expand((blocks.shape[0], -1))
-    left.dtype, right.dtype = left.dtype.squeeze(0), right.dtype.squeeze(1)
-    return left, right, blocks
-
-
 def multiply(a, b, c):
     total = tl.zeros(c.shape, tl.float32)
     for k in range(a.shape[0]):
@@ -58,7 +51,7 @@ def multiply(a, b, c):
 
 def in_blocks(*sizes, apply=multiply):
     tensors = [tilec.Tensor(2) for _ in range(3)]
-    return tilec.make(lambda a, b, c: arrange(a, b, c, *sizes), apply, tensors)
+    return tilec.make(lambda a, b, c: for_product(a, b, c, *sizes), apply, tensors)
 
 
 PIPELINED = "wgmma copy_in copy_out role"
