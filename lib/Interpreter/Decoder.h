@@ -13,11 +13,6 @@ namespace tile::interpreter {
 
 class Simulator;
 
-/// The format of a number, or of the elements of a tile.
-inline NumberFormat getFormat(Value value) {
-  return NumberFormat::of(getElementType(value.getType()));
-}
-
 class Decoder {
 public:
   /// Where the terminators inside a region op jump to.

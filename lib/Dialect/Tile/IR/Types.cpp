@@ -72,6 +72,15 @@ std::optional<int64_t> countLanes(Type type) {
   return count;
 }
 
+int64_t countBytes(Type type) {
+  return countLanes(type).value_or(0) *
+         NumberFormat::of(getElementType(type)).getBytes();
+}
+
+NumberFormat getFormat(Value value) {
+  return NumberFormat::of(getElementType(value.getType()));
+}
+
 Type getDataType(Type element, ArrayRef<Expr> shape) {
   if (shape.empty())
     return element;

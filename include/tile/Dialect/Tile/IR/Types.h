@@ -3,8 +3,10 @@
 #pragma once
 
 #include "tile/Dialect/Tile/IR/Expr.h"
+#include "tile/Support/Number.h"
 
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Value.h"
 
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/Tile/IR/Types.h.inc"
@@ -27,6 +29,12 @@ inline unsigned getRank(Type type) { return getShape(type).size(); }
 SmallVector<int64_t> getLanes(Type type);
 /// Their product, saturated; nothing if some axis has no known lanes.
 std::optional<int64_t> countLanes(Type type);
+/// The bytes of a number, or of a whole tile, padding included; 0 if some axis
+/// has no known lanes.
+int64_t countBytes(Type type);
+inline int64_t countBytes(Value value) { return countBytes(value.getType()); }
+/// The format of a number, or of the elements of a tile, view or pointer.
+NumberFormat getFormat(Value value);
 
 /// A tile of that shape or, at rank 0, a number.
 Type getDataType(Type element, ArrayRef<Expr> shape);
