@@ -1,3 +1,3 @@
 tile_add_component(TilePipelines
-  SOURCES CPU.cpp NPU.cpp NVVM.cpp Pipelines.cpp Plugins.cpp
+  SOURCES ChooseCapacity.cpp CPU.cpp NPU.cpp NVVM.cpp Pipelines.cpp Plugins.cpp
   USES Analysis Conversion Dialect Runtime Support)
