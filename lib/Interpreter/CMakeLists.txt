@@ -6,6 +6,6 @@ tile_add_component(TileInterpreter
           DecodeWarpOps.cpp Pointee.cpp SharedBuffers.cpp
           NPU/CycleEstimate.cpp NPU/ExecuteCube.cpp NPU/ExecuteTransfers.cpp
           NPU/ExecuteVector.cpp NPU/Pipes.cpp NPU/Simulator.cpp NPU/Stream.cpp
-          NPU/Timing.cpp
+          NPU/OwnData.cpp NPU/Timing.cpp
   USES Analysis Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileCPU/IR Dialect/TileGPU/IR
        Dialect/TileNPU/IR Runtime Support Target)

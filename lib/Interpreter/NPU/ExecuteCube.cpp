@@ -12,10 +12,6 @@ constexpr int64_t BlockBytes = NPUDescription::BlockBytes,
                   FractalRows = NPUDescription::FractalRows,
                   FractalBytes = NPUDescription::FractalBytes, SumBytes = 4;
 
-static NumberFormat getFormat(npu::Instruction op, unsigned place) {
-  return NumberFormat::of(npu::getNumberType(op.getPlaces()[place]));
-}
-
 /// The element of (row, column) in NZ order, with `width` columns to a fractal.
 static int64_t locateNZ(int64_t row, int64_t column, int64_t rows,
                         int64_t width) {
@@ -38,7 +34,7 @@ static Executor decode(Decoder &decoder, npu::CopyNZOp op) {
 }
 
 static Executor decode(Decoder &, npu::ClearOp op) {
-  return [bytes = getFormat(op, 0).getBytes()](const Call &call) {
+  return [bytes = getPlaceFormat(op, 0).getBytes()](const Call &call) {
     auto [length, rows, pitch] = call.get<3>();
     for (int64_t row : llvm::seq(rows))
       (call.spans[0] + row * pitch * bytes).zero(length * bytes);
@@ -46,7 +42,7 @@ static Executor decode(Decoder &, npu::ClearOp op) {
 }
 
 static Executor decode(Decoder &, npu::LoadOp op) {
-  return [bytes = int64_t(getFormat(op, 0).getBytes()),
+  return [bytes = int64_t(getPlaceFormat(op, 0).getBytes()),
           isTransposed = op.getTransposed()](const Call &call) {
     auto [repeats, toStride, fromStride, halfStride] = call.get<4>();
     int64_t width = BlockBytes / bytes, side = std::max(width, FractalRows);
@@ -93,8 +89,8 @@ struct Operand {
 } // namespace
 
 static Executor decode(Decoder &, npu::MmadOp op) {
-  return [sums = getFormat(op, 0),
-          format = getFormat(op, 1)](const Call &call) {
+  return [sums = getPlaceFormat(op, 0),
+          format = getPlaceFormat(op, 1)](const Call &call) {
     auto [m, n, k, accumulate] = call.get<4>();
     int64_t width = BlockBytes / format.getBytes();
     auto padded = [](int64_t size, int64_t to) {
@@ -130,21 +126,21 @@ static Executor decode(Decoder &, npu::MmadOp op) {
 }
 
 static Executor decode(Decoder &decoder, npu::FixpipeOp op) {
-  return
-      [to = GlobalPlace(decoder, op, 0, op.getAtomic(), op.getRacy()),
-       format = getFormat(op, 0), sums = getFormat(op, 1)](const Call &call) {
-        auto [length, rows, toPitch, fromRows] = call.get<4>();
-        for (int64_t row : llvm::seq(rows))
-          for (int64_t column : llvm::seq(length)) {
-            Span from = call.spans[1] +
-                        locateNZ(row, column, fromRows, FractalRows) * SumBytes;
-            if (!call.expectInitialized(1, from, SumBytes))
-              return;
-            Bits bits = convert(from.load(SumBytes).bits, sums, format);
-            to.write(call, row * toPitch + column, 1,
-                     {reinterpret_cast<uint8_t *>(&bits)});
-          }
-      };
+  return [to = GlobalPlace(decoder, op, 0, op.getAtomic(), op.getRacy()),
+          format = getPlaceFormat(op, 0),
+          sums = getPlaceFormat(op, 1)](const Call &call) {
+    auto [length, rows, toPitch, fromRows] = call.get<4>();
+    for (int64_t row : llvm::seq(rows))
+      for (int64_t column : llvm::seq(length)) {
+        Span from = call.spans[1] +
+                    locateNZ(row, column, fromRows, FractalRows) * SumBytes;
+        if (!call.expectInitialized(1, from, SumBytes))
+          return;
+        Bits bits = convert(from.load(SumBytes).bits, sums, format);
+        to.write(call, row * toPitch + column, 1,
+                 {reinterpret_cast<uint8_t *>(&bits)});
+      }
+  };
 }
 
 Executor decodeCube(Decoder &decoder, Operation *op) {

@@ -38,11 +38,6 @@ struct Function {
 };
 } // namespace
 
-static NumberFormat getFormat(Operation *op, unsigned place) {
-  return NumberFormat::of(
-      npu::getNumberType(cast<npu::Instruction>(op).getPlaces()[place]));
-}
-
 /// `compute` gets a lane of each source, and then the scalar or, for an fma,
 /// the destination's.
 template <typename Compute>
@@ -78,7 +73,7 @@ static Executor forEachLane(Decoder &decoder, npu::Repeated op, Value scalar,
 //===----------------------------------------------------------------------===//
 
 static Executor decode(Decoder &decoder, npu::UnaryOp op) {
-  NumberFormat format = getFormat(op, 0);
+  NumberFormat format = getPlaceFormat(op, 0);
   npu::UnaryKind kind = op.getKind();
   if (kind == npu::UnaryKind::Not)
     return forEachLane(decoder, op, {}, [](Lane a, Lane, Lane) {
@@ -107,7 +102,7 @@ static Executor decode(Decoder &decoder, npu::UnaryOp op) {
 }
 
 static Executor decode(Decoder &decoder, npu::BinaryOp op) {
-  Function function(getOpcode(op.getKind()), getFormat(op, 0));
+  Function function(getOpcode(op.getKind()), getPlaceFormat(op, 0));
   // Masks are bits, so each bit of these has its own fate.
   switch (op.getKind()) {
   case npu::BinaryKind::And:
@@ -139,7 +134,7 @@ static Executor decode(Decoder &decoder, npu::DuplicateOp op) {
 }
 
 static Executor decode(Decoder &decoder, npu::CompareOp op) {
-  Function function(getOpcode(op.getKind()), getFormat(op, 1));
+  Function function(getOpcode(op.getKind()), getPlaceFormat(op, 1));
   return forEachLane(decoder, op, op.getScalar(),
                      [=](Lane a, Lane b, Lane) { return function(a, b); });
 }
@@ -151,7 +146,7 @@ static Executor decode(Decoder &decoder, npu::SelectOp op) {
 }
 
 static Executor decode(Decoder &decoder, npu::CastOp op) {
-  NumberFormat to = getFormat(op, 0), from = getFormat(op, 1);
+  NumberFormat to = getPlaceFormat(op, 0), from = getPlaceFormat(op, 1);
   constexpr llvm::RoundingMode Modes[] = {
       APFloat::rmNearestTiesToEven, APFloat::rmNearestTiesToEven,
       APFloat::rmTowardNegative, APFloat::rmTowardPositive,
@@ -190,7 +185,7 @@ static Executor decode(Decoder &decoder, npu::CastOp op) {
 
 static Executor decode(Decoder &, npu::ReduceOp op) {
   return [from = Stream(op, 1), step = getRepeatStride(op, 0),
-          combine = Function(getOpcode(op.getKind()), getFormat(op, 0))](
+          combine = Function(getOpcode(op.getKind()), getPlaceFormat(op, 0))](
              const Call &call) {
     auto [mask, repeats] = call.get<2>();
     Lanes lanes;
@@ -223,7 +218,7 @@ static void permute(const Call &call, int64_t count, int64_t bytes,
 }
 
 static Executor decode(Decoder &, npu::BroadcastOp op) {
-  return [bytes = int64_t(getFormat(op, 0).getBytes())](const Call &call) {
+  return [bytes = int64_t(getPlaceFormat(op, 0).getBytes())](const Call &call) {
     permute(call, call.parameters[0] * NPUDescription::RepeatBytes / bytes,
             bytes, [&](int64_t lane) { return lane * bytes / BlockBytes; });
   };
@@ -238,7 +233,7 @@ static Executor decode(Decoder &, npu::TransposeOp) {
 }
 
 static Executor decode(Decoder &decoder, npu::IotaOp op) {
-  NumberFormat format = getFormat(op, 0);
+  NumberFormat format = getPlaceFormat(op, 0);
   return [=, add = Function(Opcode::Add, format),
           first = decoder.use(op.getFirst())](const Call &call) {
     int64_t bytes = format.getBytes();
@@ -254,7 +249,8 @@ static Executor decode(Decoder &decoder, npu::IotaOp op) {
 
 static Executor decode(Decoder &, npu::GatherOp op) {
   auto source = cast<npu::BufferType>(op.getPlaces()[1].getType());
-  return [=, bytes = int64_t(getFormat(op, 0).getBytes())](const Call &call) {
+  return [=,
+          bytes = int64_t(getPlaceFormat(op, 0).getBytes())](const Call &call) {
     constexpr int64_t OffsetBytes = 4;
     int64_t count = call.parameters[0], start = call.offsets[1] * bytes;
     if (!call.expectInitialized(2, call.spans[2], count * OffsetBytes))

@@ -7,9 +7,14 @@
 
 #include "../Decoder.h"
 #include "../Pointee.h"
+#include "OwnData.h"
 #include "Storage.h"
 
 namespace tile::interpreter {
+
+inline NumberFormat getPlaceFormat(npu::Instruction op, unsigned place) {
+  return NumberFormat::of(npu::getNumberType(op.getPlaces()[place]));
+}
 
 /// One run of an instruction, whose accesses on chip are known to be valid.
 struct Call {

@@ -4,49 +4,6 @@
 
 namespace tile::interpreter {
 
-SetVector<Value> findOwnData(KernelOp kernel) {
-  // Null stands for all buffers, and for pointers of unknown origin.
-  auto getMemory = [](Operation *op) {
-    return npu::getBuffer(op->getOperand(0)) ? Value()
-                                             : getRoot(op->getOperand(0));
-  };
-  DenseSet<Value> written = {Value()};
-  kernel.walk([&](npu::Instruction op) {
-    if (!isa<npu::GetOp>(op))
-      written.insert(getMemory(op));
-  });
-  SetVector<Value> found;
-  kernel.walk([&](npu::GetOp get) {
-    if (written.contains(getMemory(get)))
-      found.insert(get);
-  });
-  return found;
-}
-
-bool decidesTime(SetVector<Value> tainted) {
-  for (size_t next = 0; next < tainted.size(); ++next)
-    for (OpOperand &use : tainted[next].getUses()) {
-      Operation *user = use.getOwner();
-      auto indexed = dyn_cast<IndexedOpInterface>(user);
-      if (isa<YieldOp>(user) && isa<ForOp, IfOp>(user->getParentOp())) {
-        tainted.insert(user->getParentOp()->getResult(use.getOperandNumber()));
-        if (auto loop = dyn_cast<ForOp>(user->getParentOp()))
-          tainted.insert(loop.getRegionIterArgs()[use.getOperandNumber()]);
-      } else if (isa<ElementwiseOpInterface, CastOp, BitcastOp>(user)) {
-        tainted.insert(user->getResult(0));
-      } else if (!isa<npu::Instruction, ForOp>(user) ||
-                 llvm::is_contained(indexed.getIndices(), use.get()) ||
-                 isa<PointerType>(use.get().getType())) {
-        return true;
-      } else if (auto loop = dyn_cast<ForOp>(user)) {
-        unsigned number = use.getOperandNumber() - loop.getIndices().size();
-        tainted.insert(loop.getResult(number));
-        tainted.insert(loop.getRegionIterArgs()[number]);
-      }
-    }
-  return false;
-}
-
 Timing::Timing(KernelOp kernel, CycleEstimate &estimate)
     : estimate(estimate), cores(npu::Cores::of(kernel)) {
   const NPUDescription &machine = NPUDescription::of(kernel);
@@ -88,12 +45,11 @@ double Timing::issue(Pipe pipe) {
 }
 
 static std::string getName(Operation *op) {
-  std::string name = op->getName().stripDialect().str();
   if (auto unary = dyn_cast<npu::UnaryOp>(op))
     return stringifyEnum(unary.getKind()).str();
   if (auto binary = dyn_cast<npu::BinaryOp>(op))
     return stringifyEnum(binary.getKind()).str();
-  return name;
+  return op->getName().stripDialect().str();
 }
 
 static std::string getPosition(Operation *op) {

@@ -10,8 +10,6 @@
 #include "tile/Dialect/TileNPU/IR/Ops.h"
 #include "tile/Interpreter/CycleEstimate.h"
 
-#include "llvm/ADT/SetVector.h"
-
 namespace tile::interpreter {
 
 using npu::Pipe;
@@ -21,12 +19,6 @@ struct PerPipe : std::array<T, npu::NumPipes> {
   T &operator[](Pipe pipe) { return this->data()[unsigned(pipe)]; }
   const T &operator[](Pipe pipe) const { return this->data()[unsigned(pipe)]; }
 };
-
-/// The scalars that `kernel` reads from what it has put in memory itself.
-SetVector<Value> findOwnData(KernelOp kernel);
-/// Whether any of these can decide which instructions run, their parameters, or
-/// what the kernel reports.
-bool decidesTime(SetVector<Value> tainted);
 
 class Timing {
 public:

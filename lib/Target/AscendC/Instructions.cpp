@@ -59,6 +59,10 @@ private:
     return cast<Expr>(op.getExprsAttr()[place]);
   }
 
+  SmallVector<unsigned> getAllPlaces() {
+    return llvm::to_vector(llvm::seq<unsigned>(op.getPlaces().size()));
+  }
+
   std::string place(unsigned number) {
     std::string name = writer.of(op.getPlaces()[number]);
     return getOffset(number).is(0)
@@ -68,9 +72,8 @@ private:
 
   /// Calls `function` on all places, and then on `rest`.
   void call(const Twine &function, ArrayRef<std::string> rest = {}) {
-    Strings all =
-        llvm::map_to_vector(llvm::seq<unsigned>(op.getPlaces().size()),
-                            [&](unsigned one) { return place(one); });
+    Strings all = llvm::map_to_vector(getAllPlaces(),
+                                      [&](unsigned one) { return place(one); });
     llvm::append_range(all, rest);
     lines.add("{0}({1});", function.str(), llvm::join(all, ", "));
   }
@@ -98,19 +101,11 @@ private:
 
   void write(npu::GetOp get) {
     Value source = get.getPlaces()[0];
-    if (!getBuffer(source) && isWritten(getRoot(source)))
+    if (!getBuffer(source) &&
+        findWrittenRoots(writer.interface.kernel).contains(getRoot(source)))
       lines.add("flush({0});", place(0));
     writer.define(get, formatv("{0}.GetValue({1})", writer.of(source),
                                spell(getOffset(0))));
-  }
-
-  bool isWritten(Value root) const {
-    return writer.interface.kernel
-        .walk([&](Operation *other) {
-          return WalkResult(success(!isa<CopyOutOp, FixpipeOp>(other) ||
-                                    getRoot(other->getOperand(0)) != root));
-        })
-        .wasInterrupted();
   }
 
   void write(SetOp set) {
@@ -257,10 +252,6 @@ private:
     rest.append({spell(repeated.getMask()), spell(repeated.getRepeats()),
                  isBraced ? "{" + list + "}" : list});
     call(function, rest);
-  }
-
-  SmallVector<unsigned> getAllPlaces() {
-    return llvm::to_vector(llvm::seq<unsigned>(op.getPlaces().size()));
   }
 
   void write(UnaryOp unary) {

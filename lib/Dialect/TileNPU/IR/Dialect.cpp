@@ -79,6 +79,15 @@ bool isLowered(KernelOp kernel) {
              .wasInterrupted();
 }
 
+DenseSet<Value> findWrittenRoots(KernelOp kernel) {
+  DenseSet<Value> roots;
+  kernel.walk([&](Operation *op) {
+    if (isa<CopyOutOp, FixpipeOp>(op))
+      roots.insert(getRoot(op->getOperand(0)));
+  });
+  return roots;
+}
+
 //===----------------------------------------------------------------------===//
 // Buffers
 //===----------------------------------------------------------------------===//

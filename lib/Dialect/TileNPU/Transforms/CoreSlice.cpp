@@ -59,12 +59,10 @@ FailureOr<CoreSlice> CoreSlice::of(KernelOp kernel, bool isCube) {
       pending.append(getControls(op));
   };
   Cores cores = Cores::of(kernel);
-  DenseSet<Value> written;
+  DenseSet<Value> written = findWrittenRoots(kernel);
   kernel.getBody().walk([&](Operation *op) {
     if (isRoot(op, isCube, cores))
       add(op);
-    if (isa<CopyOutOp, FixpipeOp>(op))
-      written.insert(getRoot(op->getOperand(0)));
   });
   while (!pending.empty()) {
     Value value = pending.pop_back_val();

@@ -56,6 +56,10 @@ struct Cores {
 /// Whether `kernel` has any op of this dialect.
 bool isLowered(KernelOp kernel);
 
+/// The roots of the pointers that its instructions write through. Null stands
+/// for those of unknown origin.
+DenseSet<Value> findWrittenRoots(KernelOp kernel);
+
 /// Of a place: a buffer or a pointer.
 Level getLevel(Value place);
 Type getNumberType(Value place);
