@@ -142,6 +142,9 @@ ArrayRef<TargetDescription> TargetDescription::getAll() {
        .hasMathLibrary = false,
        .hasExpAndLog = true,
        .hasHalfVectors = true,
+       .hasPlannedBuffers = true,
+       .hasDMA = true,
+       .leastSortLanes = 32,
        .npu = &Ascend910B},
   };
   return all;
@@ -205,8 +208,9 @@ const TargetDescription &TargetDescription::of(Operation *op) {
       lookup(name ? name.getValue() : StringRef(DefaultName),
              [&] { return op->emitError(); });
   assert(target && "the dialect verifies the name");
-  return capacity && target->npu ? withCapacity(*target, capacity.getInt())
-                                 : *target;
+  return capacity && target->hasPlannedBuffers
+             ? withCapacity(*target, capacity.getInt())
+             : *target;
 }
 
 } // namespace tile

@@ -15,12 +15,15 @@ constexpr StringLiteral ReadOnceAttrName = "read_once";
 /// And of those whose reads should bring whole lines into it.
 constexpr StringLiteral ReadLinesAttrName = "read_lines";
 
-/// On a kernel for an NPU: the most lanes of a tile, in place of the target's
-/// own figure.
+/// On a kernel for a target that `hasPlannedBuffers`: the most lanes of a tile,
+/// in place of the target's own figure.
 constexpr StringLiteral CapacityAttrName = "capacity";
 
 /// On a workspace: each of its rows takes a multiple of so many elements.
 constexpr StringLiteral PitchAttrName = "pitch";
+
+/// On a sort: the target does it as it is.
+constexpr StringLiteral NativeSortAttrName = "native";
 
 struct TargetDescription {
   /// The module attribute that names the target.
@@ -85,7 +88,16 @@ struct TargetDescription {
   bool hasFloat8Casts = false;
   /// Whether it has a MatrixUnit, and an engine that copies boxes to it.
   bool hasMatrixUnit = false;
-  /// Null unless it is an NPU.
+  /// Whether tiles lie in buffers on chip that the target's own passes plan.
+  /// `maxTileElements` is then all that fits, and no size has to be a power of
+  /// two.
+  bool hasPlannedBuffers = false;
+  /// Whether an engine moves tiles to and from memory in runs of any length.
+  /// Scattered elements then come one at a time.
+  bool hasDMA = false;
+  /// The fewest keys that its own sort takes; 0 if it has none.
+  int64_t leastSortLanes = 0;
+  /// Null unless it is an NPU. For that target's own passes.
   const NPUDescription *npu = nullptr;
 };
 

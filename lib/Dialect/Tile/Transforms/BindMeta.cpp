@@ -265,7 +265,7 @@ LogicalResult bindMeta(KernelOp kernel) {
   auto metas = llvm::to_vector(kernel.getMetaAttr().getAsRange<MetaAttr>());
   const TargetDescription &target = TargetDescription::of(kernel);
   auto budget = double(getPreferredElements(kernel));
-  if (target.npu)
+  if (target.hasPlannedBuffers)
     limitDepths(kernel, metas, budget);
   SymbolMap binding = chooseBinding(kernel, metas, budget);
   if (!target.hasThreads() && hasDot(kernel))

@@ -5,7 +5,6 @@
 #include "Tiling/LaneMap.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Support/MatrixUnit.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -161,8 +160,8 @@ bool needsExpansion(Operation *op) {
 }
 
 bool isNativeSort(Operation *op) {
-  return isa<SortOp>(op) && op->hasAttr(MatrixUnit::NativeAttrName) &&
-         TargetDescription::of(op).npu;
+  return isa<SortOp>(op) && op->hasAttr(NativeSortAttrName) &&
+         TargetDescription::of(op).leastSortLanes > 0;
 }
 
 bool waitsForTiling(Operation *op) {

@@ -234,7 +234,7 @@ struct MaskingPass : KernelPass<impl::MaskingPassBase<MaskingPass>> {
     foldOps(kernel);
     // To a DMA, an edge is only a shorter copy.
     const TargetDescription &target = TargetDescription::of(kernel);
-    if (!kernel.isThreadLevel() && !target.npu)
+    if (!kernel.isThreadLevel() && !target.hasDMA)
       splitInterior(kernel);
     else if (target.hasSIMD())
       splitVectorLoops(kernel);

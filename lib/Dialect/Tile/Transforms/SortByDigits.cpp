@@ -3,7 +3,7 @@
 
 #include "Expansions.h"
 
-#include "tile/Support/MatrixUnit.h"
+#include "tile/Support/TargetDescription.h"
 
 namespace tile {
 
@@ -11,7 +11,7 @@ using enum Opcode;
 
 /// Exact f32 that order numbers as the sort does, if compared from the last on.
 static Values getDigits(TileBuilder &builder, Value input) {
-  NumberFormat format = NumberFormat::of(getElementType(input.getType()));
+  NumberFormat format = getFormat(input);
   Type f32 = builder.getF32Type(), element = getElementType(input.getType());
   if (format.isFloat()) {
     Value number = builder.cast(input, f32),
@@ -56,7 +56,7 @@ Values expandByDigits(TileBuilder &builder, SortOp op, int64_t length) {
     auto pass = SortOp::create(builder, lanes,
                                withElementType(lanes, builder.getIndexType()),
                                keys, shape.size() - 1, /*descending=*/true);
-    pass->setAttr(MatrixUnit::NativeAttrName, builder.getUnitAttr());
+    pass->setAttr(NativeSortAttrName, builder.getUnitAttr());
     Value moves = builder.cast(pass.getPositions(), builder.getI32Type());
     order = order ? takeAt(order, moves, shape.size() - 1) : moves;
   }

@@ -455,8 +455,10 @@ private:
       // A tile may be nearly twice as large as wanted, or a little smaller.
       auto most = int64_t(
           llvm::bit_floor(uint64_t(1.75 * limit * lanes[axis] / countLanes())));
-      // On an NPU the budget is all that fits, and needs no power of two.
-      if (auto fit = uint64_t(limit * lanes[axis] / countLanes()); target.npu)
+      // With planned buffers the budget is all that fits, and needs no power of
+      // two.
+      if (auto fit = uint64_t(limit * lanes[axis] / countLanes());
+          target.hasPlannedBuffers)
         most = int64_t(
             runs.axes.contains(axis) && fit % 256 ? llvm::bit_floor(fit) : fit);
       if (plan.blocks[axis] && double(most) > lanes[axis])

@@ -86,7 +86,7 @@ double decideLanes(Facts &facts, ArrayRef<Expr> shape, int64_t limit) {
     powers *= double(llvm::PowerOf2Ceil(lanes));
     oddPart *= double(getOddPart(lanes));
   }
-  return oddPart > MaxOddPart && !target.npu ? powers : count;
+  return oddPart > MaxOddPart && !target.hasPlannedBuffers ? powers : count;
 }
 
 bool hasDot(KernelOp kernel) {
@@ -153,8 +153,8 @@ bool needsTiling(Operation *op, TileType tile) {
   auto kernel = op->getParentOfType<KernelOp>();
   const TargetDescription &target = TargetDescription::of(op);
   int64_t lanes = countLanes(tile).value_or(0);
-  // An NPU has several memories, and its planner says what is too large.
-  if (target.npu && lanes && isa<ReadOp>(op))
+  // A planner of buffers knows several memories, and says what is too large.
+  if (target.hasPlannedBuffers && lanes && isa<ReadOp>(op))
     return false;
   return !kernel.isThreadLevel() &&
          (lanes == 0 || lanes > getHardLimit(target) * getCluster(kernel) ||

@@ -174,9 +174,8 @@ private:
     }
     InFlightDiagnostic error = access->emitError(
         "this access is too large to do at once, and doing it in parts would "
-        "change "
-        "what it sees; use smaller blocks, bound the sizes with 'where', or "
-        "write to another argument");
+        "change what it sees; use smaller blocks, bound the sizes with "
+        "'where', or write to another argument");
     error.attachNote(store->getLoc()) << "the same memory is written here";
     return error;
   }
@@ -250,16 +249,17 @@ void expandSequences(KernelOp kernel) {
                     LongestNetwork);
     if (!std::isfinite(lanes))
       return;
-    // An NPU sorts runs of 32 keys by itself, and gathers at any offsets alike.
+    // A target with its own sort gains nothing from the constant steps of a
+    // network. What that sort cannot take becomes a loop below.
     auto length = int64_t(llvm::PowerOf2Ceil(uint64_t(lanes)));
-    bool isNPU = TargetDescription::of(kernel).npu;
-    if (isNPU && (length < 32 ||
+    int64_t least = TargetDescription::of(kernel).leastSortLanes;
+    if (least && (length < least ||
                   NumberFormat::of(getElementType(sort.getType(0))).width > 32))
       return;
     TileBuilder builder(op);
     for (auto [old, made] : llvm::zip_equal(
              op->getResults(),
-             (isNPU ? expandByDigits : expandToNetwork)(builder, sort, length)))
+             (least ? expandByDigits : expandToNetwork)(builder, sort, length)))
       if (made)
         old.replaceAllUsesWith(made);
     op->erase();
