@@ -2,10 +2,9 @@
 
 #include "tile/Analysis/Box.h"
 
+#include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Runtime/Tensor.h"
-
-#include "llvm/ADT/SetVector.h"
 
 namespace tile {
 
@@ -13,8 +12,7 @@ namespace tile {
 static SmallVector<Expr> listNeeds(Facts &facts, Value root, int64_t unitAxis,
                                    bool isWritten) {
   using namespace runtime;
-  int64_t bytes = NumberFormat::of(getElementType(root.getType())).getBytes(),
-          unit = TensorAlignment / bytes;
+  int64_t bytes = getFormat(root).getBytes(), unit = TensorAlignment / bytes;
   SmallVector<Expr> needed, strides = getStrides(root);
   if (auto argument = dyn_cast<BlockArgument>(root))
     needed.push_back(isMultiple(
@@ -122,7 +120,7 @@ std::optional<Box> Box::trace(Facts &facts, Operation *op, StringRef &reason) {
     return refuse("it is no matrix");
   Box box{access->root, {}, {}, false, {}, {}};
   auto declare = box.root.getDefiningOp<DeclareOp>();
-  NumberFormat format = NumberFormat::of(getElementType(box.root.getType()));
+  NumberFormat format = getFormat(box.root);
   if ((declare && !declare.isWorkspace()) || access->coordinates.size() > 5 ||
       format.width < 8 || format.width > 64)
     return refuse("the engine does not take its rank or type");
@@ -183,7 +181,7 @@ Expr Box::narrow(Facts &facts, Expr index) {
 }
 
 bool Box::startsAligned(Facts &facts) const {
-  int64_t bytes = NumberFormat::of(getElementType(root.getType())).getBytes();
+  int64_t bytes = getFormat(root).getBytes();
   return facts.getDivisor(start[axes[!isTransposed]]) %
              (runtime::TensorAlignment / bytes) ==
          0;
@@ -230,18 +228,12 @@ bool isTransposition(Operation *op) {
 
 SmallVector<LoadOp> findLoads(Value tile) {
   SmallVector<LoadOp> loads;
-  llvm::SetVector<Value> values;
-  values.insert(tile);
-  for (size_t next = 0; next < values.size(); ++next) {
-    Operation *op = values[next].getDefiningOp();
-    if (!op || !isa<TileType>(values[next].getType()))
-      continue;
+  forEachSource(tile, [&](Operation *op) {
     if (auto load = dyn_cast<LoadOp>(op))
       loads.push_back(load);
-    else if (isa<ElementwiseOpInterface, CastOp, BitcastOp>(op) ||
-             isTransposition(op))
-      values.insert_range(op->getOperands());
-  }
+    return isa<ElementwiseOpInterface, CastOp, BitcastOp>(op) ||
+           isTransposition(op);
+  });
   return loads;
 }
 

@@ -3,6 +3,7 @@
 #include "tile/Analysis/LaneGroups.h"
 
 #include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace tile {
@@ -18,6 +19,14 @@ void forEachTile(Operation *root, function_ref<void(Value, TileType)> visit) {
     for (Region &region : op->getRegions())
       visitAll(region.getArguments());
   });
+}
+
+void forEachSource(ValueRange roots, function_ref<bool(Operation *)> visit) {
+  llvm::SetVector<Value> values(roots.begin(), roots.end());
+  for (size_t next = 0; next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp();
+        op && isa<TileType>(values[next].getType()) && visit(op))
+      values.insert_range(op->getOperands());
 }
 
 static SmallVector<Value> getTiles(Operation *op) {

@@ -40,6 +40,10 @@ DenseI64ArrayAttr getStatedOrder(const LaneGroup &group);
 /// Visits each block argument and result inside `root` that is a tile.
 void forEachTile(Operation *root, function_ref<void(Value, TileType)> visit);
 
+/// Visits the op of each tile that `roots` are computed from, the nearest
+/// first, for as long as `visit` says to look further.
+void forEachSource(ValueRange roots, function_ref<bool(Operation *)> visit);
+
 /// If the input of `op` is a loop that starts from its identity and combines a
 /// tile lane by lane in each turn: the op that does so.
 Operation *getLoopedCombine(ReduceOp op);

@@ -3,6 +3,7 @@
 #include "Reindexer.h"
 #include "Scheduling.h"
 
+#include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Support/TargetDescription.h"
@@ -13,16 +14,10 @@ namespace tile {
 /// of any other kind.
 static void forEachLaneSource(Value tile, bool followsBroadcasts,
                               function_ref<void(Operation *)> visit) {
-  llvm::SetVector<Value> values;
-  values.insert(tile);
-  for (size_t next = 0; next < values.size(); ++next) {
-    Operation *op = values[next].getDefiningOp();
-    if (!op || !isa<TileType>(values[next].getType()))
-      continue;
+  forEachSource(tile, [&](Operation *op) {
     visit(op);
-    if (isLaneWise(op) || (followsBroadcasts && isa<BroadcastOp>(op)))
-      values.insert_range(op->getOperands());
-  }
+    return isLaneWise(op) || (followsBroadcasts && isa<BroadcastOp>(op));
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -103,10 +98,11 @@ static void moveGather(Facts &facts, GatherOp op) {
   op.replaceAllUsesWith(result);
 }
 
-/// An NPU loads single elements one at a time, but gathers whole tiles of them.
+/// A DMA loads scattered elements one at a time, while a gather on chip takes
+/// whole tiles of them.
 static bool isFasterOnChip(Facts &facts, GatherOp op) {
   const TargetDescription &target = TargetDescription::of(op);
-  if (!target.npu ||
+  if (!target.hasDMA ||
       llvm::none_of(op.getIndices().getTypes(), llvm::IsaPred<TileType>))
     return false;
   Expr lanes = Expr::getConstant(op.getContext(), 1);
@@ -215,11 +211,8 @@ static void decideRows(Facts &facts) {
       for (Expr size : llvm::concat<const Expr>(getShape(getLaneType(op)),
                                                 ArrayRef(strides)))
         if (size.is(ExprKind::Product) || size.getName().contains(".stride"))
-          decideDivisor(
-              facts, size,
-              target.vectorBytes /
-                  NumberFormat::of(getElementType(access.root.getType()))
-                      .getBytes());
+          decideDivisor(facts, size,
+                        target.vectorBytes / getFormat(access.root).getBytes());
   });
 }
 

@@ -5,13 +5,12 @@
 #include "DotBlocks.h"
 #include "Reindexer.h"
 
+#include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/ViewAccess.h"
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Limits.h"
 
 #include "mlir/IR/Remarks.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace tile {
@@ -30,10 +29,9 @@ LogicalResult emitCannotSlice(Value tile) {
       kernel.getVariantOf() && !kernel.getExample())
     error << "in the general variant, which takes any sizes, ";
   return error << "a tile of type " << quote(tile.getType())
-               << " cannot be computed in parts, and the "
-                  "kernel's tiles are too large "
-                  "to keep on chip; use smaller blocks, or "
-                  "bound the sizes with 'where'";
+               << " cannot be computed in parts, and the kernel's tiles are "
+                  "too large to keep on chip; use smaller blocks, or bound the "
+                  "sizes with 'where'";
 }
 
 static Type getSliceType(Type type, const Window &window) {
@@ -321,17 +319,6 @@ Value Slicer::sliceDot(DotOp op, const Window &window) {
               rhs = sliceOperand(op.getRhs(), last - 1);
         return DotOp::create(builder, type, lhs, rhs, total);
       });
-}
-
-/// Visits the op of each tile that `roots` are computed from, for as long as
-/// `visit` says to look further.
-static void forEachSource(ValueRange roots,
-                          function_ref<bool(Operation *)> visit) {
-  llvm::SetVector<Value> values(roots.begin(), roots.end());
-  for (size_t next = 0; next < values.size(); ++next)
-    if (Operation *op = values[next].getDefiningOp();
-        op && isa<TileType>(values[next].getType()) && visit(op))
-      values.insert_range(op->getOperands());
 }
 
 /// The axes along which the stores repeat the result of a reduction. A loop
