@@ -2,11 +2,10 @@
 
 import functools
 import re
-import subprocess
 
 import numpy as np
 
-from tile_capi import ROOT
+from commands import tile_opt
 
 # What each schedule leaves in the remarks or the IR.
 SIGNS = {
@@ -52,19 +51,15 @@ def with_example(source, arguments):
 
 @functools.cache
 def _find(source, target):
-    command = [
-        ROOT / "build/bin/tile-opt",
+    result = tile_opt(
         f"--tile-set-target=target={target}",
         "--tile-specialize",
         "--tile-tiling",
         "--tile-reduction-layout",
         "--remarks-filter=tile-tiling",
         "--remark-format=emitRemark",
-    ]
-    result = subprocess.run(
-        command, input=source, capture_output=True, text=True, check=False, timeout=60
+        source=source,
     )
-    assert result.returncode == 0, result.stderr
     # Leave out the lines of source that remarks quote.
     text = "\n".join(re.findall(r"remark: .*", result.stderr)) + result.stdout
     return frozenset(name for name, sign in SIGNS.items() if re.search(sign, text))

@@ -1,36 +1,28 @@
 """The places where a program can run: the interpreter after any pass, and each target."""
 
 import functools
+import re
 from dataclasses import dataclass
 
+from commands import tile_opt
 from storage import in_memory
 from tile_capi import Arguments, Program
 
-PASSES = (
-    "tile-structure",
-    "tile-expand-collectives",
-    "tile-promote-types",
-    "tile-specialize",
-    "tile-bind-meta",
-    "tile-tiling",
-    "tile-reduction-layout",
+
+def _list_passes(pipeline):
+    listing = tile_opt(f"--{pipeline}", "--dump-pass-pipeline").stderr
+    return tuple(re.findall(r"^ +([\w-]+)", listing, re.MULTILINE))
+
+
+PASSES = _list_passes("tile-to-threads")
+# These change only kernels with large dots, and the next stage shows what they have done.
+_NO_STAGES = (
+    "tile-repack",
     "tile-select-mma",
-    "tile-select-tma",
-    "tile-materialize-offsets",
-    "tile-masking",
-    "tile-expand-math",
     "tile-persist",
-    "tile-assign-layouts",
-    "tile-distribute",
-    "tile-pipeline",
     "tile-specialize-warps",
     "tile-overlap-mma",
-    "tile-plan-shared",
-    "tile-unroll",
-    "tile-scalarize",
 )
-# These change only kernels with large dots, and the next stage shows what they have done.
-_NO_STAGES = ("tile-select-mma", "tile-persist", "tile-specialize-warps", "tile-overlap-mma")
 
 
 @dataclass(frozen=True)
