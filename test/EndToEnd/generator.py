@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import arrays
+from storage import INTEGERS
 from tile_capi import PACKED_BITS, Scalar, numpy_dtype
 
-INTEGERS = ["i8", "i16", "i32", "i64", "i128", "ui8", "ui16", "ui32", "ui64", "ui128", "index"]
 STANDARD = ["f16", "bf16", "f32", "f32", "f64"]
 # f8E8M0FNU has no zero, so its sums are not exact.
 NARROW = ["f8E5M2", "f8E4M3", "f8E4M3FN", "f8E4M3B11FNUZ", "f6E2M3FN", "f6E3M2FN", "f4E2M1FN"]

@@ -1,7 +1,8 @@
 """Random kernels over whole tensors, at sizes and with hints that lead to every schedule."""
 
 import arrays
-from generator import INTEGERS, ONE, Array, Extent, Generator, Value, lanes, listed, typed
+from generator import ONE, Array, Extent, Generator, Value, lanes, listed, typed
+from storage import INTEGERS
 
 SIZES = (
     [0, 1100, 2048, 4100, 8192, 16500, 20000, 33000],
