@@ -1,4 +1,4 @@
-"""Checks a workload and times it on the CPU, beside PyTorch on the same cores."""
+"""Times a workload on the CPU, beside PyTorch on the same cores."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import torch
 from torch._inductor import cpu_vec_isa
 
 from report import Row, Settings
-from throughput import Trial
+from trial import Trial
 from workloads import Workload
 
 _ROUNDS = 8

@@ -12,7 +12,7 @@ import python_latency
 import workloads
 from python_latency import host_us
 from report import Row, Settings
-from throughput import Trial
+from trial import Trial
 from workloads import Workload, draw_size
 
 

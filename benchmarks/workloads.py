@@ -1,4 +1,4 @@
-"""The workloads of the suites, as calls of the kernels in plain_kernels.py and examples/."""
+"""The workloads of the suites, as calls of plain_kernels.py, matrix_kernels.py and examples/."""
 
 from __future__ import annotations
 
