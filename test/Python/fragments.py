@@ -87,11 +87,14 @@ BY_HEADING = {
     "tile.valid": {"x": "f32[N]"},
     "tile.while": _each("start two zero", "i32"),
     "tile_gpu.async_copy": {"from": "ptr<f16>", "to": SHARED_POINTER},
+    "tile_gpu.convert_layout": {
+        "spread": "tile.constant 0 : f32[64] in #tile_gpu.layout<[register 2:1, lane 32:1]>",
+    },
     "tile_gpu.ldmatrix": {"row": SHARED_POINTER},
     "tile_gpu.mma": {"a": "f16[8]", "b": "f16[4]", "sums": "f32[4]"},
     "tile_gpu.shuffle": {"sum": "f32"},
     "tile_gpu.stmatrix": {"row": SHARED_POINTER, "halves": "f16[8]"},
-    "tile_gpu.tensor_load": {"a": "view<bf16[M, K]>"},
+    "tile_gpu.tensor_load": {"a": "view<bf16[M, K]>", "image": "view<bf16[M, N, K]>"},
     "tile_gpu.tensor_store": {"product": "f16[64, 64]"},
     "tile_gpu.wgmma": {
         **_each("a b values", SWIZZLED),
@@ -135,8 +138,6 @@ def complete(text, heading):
     """The modules that the example may be part of, one for each of FUNCTIONS."""
     if text.startswith("#"):
         return [text if " = " in text else f"#alias = {text}"]
-    # The two examples of tile.gather give one name to tiles of two ranks.
-    text = text.replace("gather %x[d0 - 1]", "gather %line[d0 - 1]")
     dialect = max(re.findall(r"\btile(?:_\w+)?(?=\.)", text), key=len, default="tile")
     known = BY_NAME.get(dialect, {}) | BY_HEADING.get(heading, {})
     arguments, lines = {"sizes": "view<f32[K, M, N]>"}, {}

@@ -192,14 +192,6 @@ ArrayRef<Expr> ViewType::getLevel(unsigned level) const {
   return getShape().slice(getLevelStart(level), getLevelRanks()[level]);
 }
 
-ViewType ViewType::getInner() const {
-  if (getNumLevels() == 1)
-    return get(getElementType(), {});
-  return get(getContext(), getElementType(),
-             getShape().drop_front(getLevelStart(1)),
-             getLevelRanks().drop_front());
-}
-
 constexpr int64_t MaxAlignment = 4096;
 
 LogicalResult PointerType::verify(EmitErrorFn emitError, Type elementType,

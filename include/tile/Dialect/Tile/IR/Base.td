@@ -15,6 +15,21 @@ def Tile_Dialect : Dialect {
 
     The custom syntax never repeats the type of an operand. A result's type
     follows a colon, and may be left out wherever the operands imply it.
+
+    An *elementwise* op, such as `tile.add`, applies one operation to each lane.
+    Its operands are tiles of one shape, or numbers, which stand for every lane.
+    Operands of mixed types are promoted.
+
+    ```mlir
+    %sum = tile.add %x, %y
+    %larger = tile.gt %x, %y
+    %picked = tile.select %larger, %sum, %zero
+    ```
+
+    A *meta-operation*, such as `tile.tile` or `tile.permute`, makes a new view
+    of the same memory. A lane of it is valid only if it is in range at every
+    step of the chain. Those with a `level` work on that level of the view; the
+    default, 0, is the outermost.
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

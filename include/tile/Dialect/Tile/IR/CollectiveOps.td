@@ -82,6 +82,9 @@ def Tile_DotOp : Tile_Op<"dot", [Pure]> {
     under 32 bits accumulate in, and give, 32 bits. Products may fuse with the
     sum, whose order is the compiler's choice.
 
+    `{native}` records that the target takes the operands as they are, so
+    `--tile-expand-math` does not widen floats of under 16 bits.
+
     ```mlir
     %next = tile.dot %a, %b acc %sum
     ```
@@ -108,7 +111,7 @@ def Tile_GatherOp : Tile_Op<"gather", [Pure, AttrSizedOperandSegments,
 
     ```mlir
     %picked = tile.gather %x[d0, %columns]
-    %previous = tile.gather %x[d0 - 1] other %first : f32[N]
+    %previous = tile.gather %line[d0 - 1] other %first : f32[N]
     ```
   }];
   let arguments = (ins Tile_TileType:$input, Tile_ExprArray:$exprs,

@@ -186,7 +186,8 @@ def Tile_SortOp : Tile_DerivedOp<"sort"> {
   let summary = "sorts along an axis, and tells where each lane came from";
   let description = [{
     The sort is stable in both directions. NaN is greater than any number, and
-    -0 equals +0.
+    -0 equals +0. `{native}` records that tiling has left the sort to the
+    instructions of an NPU, so it is not expanded.
 
     ```mlir
     %sorted, %positions = tile.sort %x axis 1 descending

@@ -97,14 +97,23 @@ def Tile_AbsOp : Tile_UnaryOp<"Abs", "absolute value; the lowest integer stays i
 def Tile_AddOp : Tile_BinaryOp<"Add", "sum, wrapped or correctly rounded", [Commutative]>;
 def Tile_SubOp : Tile_BinaryOp<"Sub", "difference, wrapped or correctly rounded">;
 def Tile_MulOp : Tile_BinaryOp<"Mul", "product, wrapped or correctly rounded", [Commutative]>;
-def Tile_FmaOp : Tile_ElementwiseOp<"Fma", "lhs * rhs + addend, rounded once",
+def Tile_FmaOp : Tile_ElementwiseOp<"Fma", "`lhs * rhs + addend`, rounded once",
     (ins Tile_Operand:$lhs, Tile_Operand:$rhs, Tile_Operand:$addend)>;
-def Tile_DivOp : Tile_BinaryOp<"Div", "correctly rounded quotient, in f32 or f64">;
+def Tile_DivOp : Tile_BinaryOp<"Div", "correctly rounded quotient, in f32 or f64"> {
+  let description = [{
+    With `{fastmath}` the error is as for `tile.exp`, and a subnormal divisor may
+    give any result.
+
+    ```mlir
+    %ratio = tile.div %x, %y {fastmath}
+    ```
+  }];
+}
 def Tile_FloorDivOp : Tile_BinaryOp<"FloorDiv", "quotient rounded down; an integer over 0 gives 0">;
 def Tile_CeilDivOp : Tile_BinaryOp<"CeilDiv", "integer quotient rounded up; over 0 gives 0">;
 def Tile_TruncDivOp : Tile_BinaryOp<"TruncDiv", "integer quotient rounded toward zero; over 0 gives 0">;
-def Tile_ModOp : Tile_BinaryOp<"Mod", "remainder with the sign of rhs; an integer over 0 gives lhs">;
-def Tile_RemOp : Tile_BinaryOp<"Rem", "remainder with the sign of lhs; an integer over 0 gives lhs">;
+def Tile_ModOp : Tile_BinaryOp<"Mod", "remainder with the sign of `rhs`; an integer over 0 gives `lhs`">;
+def Tile_RemOp : Tile_BinaryOp<"Rem", "remainder with the sign of `lhs`; an integer over 0 gives `lhs`">;
 def Tile_MaxOp : Tile_BinaryOp<"Max", "the greater, with -0 < +0; NaN if either is", [Commutative]>;
 def Tile_MinOp : Tile_BinaryOp<"Min", "the lesser, with -0 < +0; NaN if either is", [Commutative]>;
 def Tile_MaxNumOp : Tile_BinaryOp<"MaxNum", "the greater, skipping a NaN", [Commutative]>;
@@ -131,20 +140,36 @@ def Tile_CeilOp : Tile_UnaryOp<"Ceil", "rounds a float up to a whole number">;
 def Tile_TruncOp : Tile_UnaryOp<"Trunc", "rounds a float toward zero to a whole number">;
 def Tile_RoundOp : Tile_UnaryOp<"Round", "rounds a float to the nearest whole number, ties to even">;
 def Tile_SqrtOp : Tile_UnaryOp<"Sqrt", "correctly rounded square root">;
-def Tile_RsqrtOp : Tile_UnaryOp<"Rsqrt", "1 / sqrt(x), within 4 ulp">;
-def Tile_ExpOp : Tile_UnaryOp<"Exp", "e to the x, within 4 ulp">;
-def Tile_Exp2Op : Tile_ElementwiseOp<"Exp2",
-    "2 to the x, within 4 ulp; with {flush}, a subnormal result may be 0",
-    (ins Tile_Operand:$input, UnitAttr:$flush)>;
-def Tile_Expm1Op : Tile_UnaryOp<"Expm1", "exp(x) - 1, within 4 ulp">;
+def Tile_RsqrtOp : Tile_UnaryOp<"Rsqrt", "`1 / sqrt(x)`, within 4 ulp">;
+def Tile_ExpOp : Tile_UnaryOp<"Exp", "exponential, within 4 ulp"> {
+  let description = [{
+    `{fastmath}` allows 128 ulp of f32, and 0 for a subnormal result. It leaves
+    f64 alone. Only this op, `tile.exp2` and `tile.div` take it.
+
+    ```mlir
+    %weights = tile.exp %x {fastmath}
+    ```
+  }];
+}
+def Tile_Exp2Op : Tile_ElementwiseOp<"Exp2", "exponential to base 2, within 4 ulp",
+    (ins Tile_Operand:$input, UnitAttr:$flush)> {
+  let description = [{
+    With `{flush}`, a subnormal result may be 0. `{fastmath}` is as for `tile.exp`.
+
+    ```mlir
+    %weights = tile.exp2 %x {flush}
+    ```
+  }];
+}
+def Tile_Expm1Op : Tile_UnaryOp<"Expm1", "`exp(x) - 1`, within 4 ulp">;
 def Tile_LogOp : Tile_UnaryOp<"Log", "natural logarithm, within 4 ulp">;
 def Tile_Log2Op : Tile_UnaryOp<"Log2", "logarithm to base 2, within 4 ulp">;
-def Tile_Log1pOp : Tile_UnaryOp<"Log1p", "log(1 + x), within 4 ulp">;
+def Tile_Log1pOp : Tile_UnaryOp<"Log1p", "`log(1 + x)`, within 4 ulp">;
 def Tile_SinOp : Tile_UnaryOp<"Sin", "sine, within 4 ulp">;
 def Tile_CosOp : Tile_UnaryOp<"Cos", "cosine, within 4 ulp">;
 def Tile_TanOp : Tile_UnaryOp<"Tan", "tangent, within 4 ulp">;
 def Tile_TanhOp : Tile_UnaryOp<"Tanh", "hyperbolic tangent, within 4 ulp">;
 def Tile_ErfOp : Tile_UnaryOp<"Erf", "error function, within 4 ulp">;
-def Tile_SigmoidOp : Tile_UnaryOp<"Sigmoid", "1 / (1 + exp(-x)), within 4 ulp">;
-def Tile_PowOp : Tile_BinaryOp<"Pow", "lhs to the power rhs, within 4 ulp">;
-def Tile_Atan2Op : Tile_BinaryOp<"Atan2", "the angle of the point (rhs, lhs), within 4 ulp">;
+def Tile_SigmoidOp : Tile_UnaryOp<"Sigmoid", "`1 / (1 + exp(-x))`, within 4 ulp">;
+def Tile_PowOp : Tile_BinaryOp<"Pow", "`lhs` to the power `rhs`, within 4 ulp">;
+def Tile_Atan2Op : Tile_BinaryOp<"Atan2", "the angle of the point `(rhs, lhs)`, within 4 ulp">;

@@ -69,6 +69,16 @@ def Tile_KernelOp : Tile_FunctionOp<"kernel", (ins
       hold. `example` gives values of its symbols. Passes may add any fact to
       a kernel with an example, unless the example refutes it.
 
+    These, after `attributes`, record decisions of the passes or state them:
+
+    - `read_once = array<i64: 0>` lists, by number, the arguments whose reads
+      should not fill a GPU's cache.
+    - `read_lines = array<i64: 0>` lists those whose reads should bring whole
+      lines into it, as neighbouring programs read the rest.
+    - `capacity = 4096` is the most lanes of a tile on an NPU, from 16 to 2^20.
+      Where a kernel states none, `--tile-choose-capacity` lowers copies of it to
+      find the largest whose buffers fit.
+
     ```mlir
     tile.kernel @copy(%x: view<f32[N]>, %y: view<f32[N]>) meta [BLOCK] {
       %xs = tile.tile %x [BLOCK]
@@ -110,6 +120,19 @@ def Tile_HostOp : Tile_FunctionOp<"host"> {
   let description = [{
     Its arguments and symbols are like a kernel's. The body holds only
     `tile.launch`, and `tile.constant` and `tile.index` for their arguments.
+
+    ```mlir
+    tile.kernel @increment(%x: view<f32[N]>) {
+      %v = tile.load %x
+      %one = tile.constant 1.0
+      %next = tile.add %v, %one
+      tile.store %next, %x
+    }
+    tile.host @twice(%x: view<f32[N]>) {
+      tile.launch @increment(%x)
+      tile.launch @increment(%x)
+    }
+    ```
   }];
 }
 
@@ -118,6 +141,12 @@ def Tile_ReturnOp : Tile_Op<"return", [Terminator]> {
   let description = [{
     It may end any region; `--tile-structure` leaves only the last one. There,
     without operands, it may be left out.
+
+    ```mlir
+    tile.if %positive {
+      tile.return
+    }
+    ```
   }];
   let arguments = (ins Variadic<Tile_Carried>:$values);
   let assemblyFormat = "`` custom<TrailingUses>($values, type($values)) attr-dict";

@@ -94,6 +94,8 @@ def Tile_DeclareOp : Tile_Op<"declare", [Tile_Named]> {
     - `at` records a decision: the byte at which a shared buffer starts. Where
       two buffers overlap, a barrier must separate their accesses, and a write
       to one makes all of the other uninitialized.
+    - `{pitch = 8}` on a workspace makes each row take a multiple of that many
+      elements, up to 4096.
 
     ```mlir
     %stage = tile.declare shared : view<f32[64, 16]>

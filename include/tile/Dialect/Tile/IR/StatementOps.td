@@ -152,7 +152,17 @@ def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
     ParentOneOf<["ForOp", "ForTasksOp", "WhileOp", "IfOp", "LetOp", "MaskedOp", "ScanOp",
                  "CombineOp"]>]> {
   let summary = "ends a region, giving its results or the next carried values";
-  let description = "Without operands it may be left out.";
+  let description = [{
+    Without operands it may be left out.
+
+    ```mlir
+    %y = tile.if %positive {
+      tile.yield %one
+    } else {
+      tile.yield %zero
+    }
+    ```
+  }];
   let arguments = (ins Variadic<Tile_Carried>:$values);
   let assemblyFormat = Tile_Operands;
   let hasVerifier = 1;
@@ -162,6 +172,15 @@ class Tile_ExitOp<string mnemonic> : Tile_Op<mnemonic, [Terminator]> {
   let description = [{
     It may end a region of any `tile.if` or `tile.let` inside the loop. Its
     operands are the loop's carried values. `--tile-structure` removes it.
+
+    ```mlir
+    %last = tile.for %k = 0 to K carry(%seen = %zero) {
+      tile.if %positive {
+        tile.}] # mnemonic # [{ %seen
+      }
+      tile.yield %one
+    }
+    ```
   }];
   let arguments = (ins Variadic<Tile_Carried>:$values);
   let assemblyFormat = Tile_Operands;

@@ -56,8 +56,6 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
     /// The position in getShape() of the first axis of `level`.
     unsigned getLevelStart(unsigned level) const;
     ArrayRef<Expr> getLevel(unsigned level) const;
-    /// The type of one element of the outermost level.
-    ViewType getInner() const;
   }];
 }
 

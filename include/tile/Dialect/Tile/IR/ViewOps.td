@@ -1,5 +1,4 @@
-// Meta-operations: each makes a new view of the same memory. A lane is valid
-// only if it is in range at every step of the chain.
+// Meta-operations: each makes a new view of the same memory.
 
 include "tile/Dialect/Tile/IR/OpBase.td"
 
@@ -119,7 +118,7 @@ def Tile_SliceOp : Tile_LevelOp<"slice",
          DefaultValuedOptionalAttr<I64Attr, "1">:$step),
     [{ `axis` $axis (`from` custom<Expr>($start)^)? (`to` custom<Expr>($stop)^)?
        (`step` $step^)? }]> {
-  let summary = "Python's start:stop:step along one axis";
+  let summary = "what Python's `start:stop:step` picks along one axis";
   let description = [{
     A negative constant bound counts from the end, and bounds are clamped.
 

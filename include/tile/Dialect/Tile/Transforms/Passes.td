@@ -19,17 +19,26 @@ def StructurePass : Tile_Pass<"tile-structure"> {
     Inlines calls and lets, and turns task mappings and the `init` of buffers
     into loops. Then turns `break`, `continue` and early `return` into
     flags, and variables into carried values. Afterwards MLIR's loop and branch
-    interfaces describe all control flow. Results do not change.
+    interfaces describe all control flow.
+
+    It also removes the other source forms. Pointers that are loaded, stored or
+    cast become `ui64`, checked accesses and jagged views become simpler ops,
+    and prints get their coordinates. A dot that is added to a sum of earlier
+    products takes that as its accumulator. Only the order of such sums changes.
   }];
 }
 
 def ExpandCollectivesPass : Tile_Pass<"tile-expand-collectives"> {
   let summary = "Write the other collectives in terms of gathers and reductions";
   let description = [{
-    Replaces reshapes, slices, cats, scans, sorts, searches, argmax, moments,
-    combiner regions, masked regions, frexp and random numbers. A scan or a sort
-    becomes a loop of gathers, so its tile must fit on chip. Results do not
-    change.
+    Replaces reshapes, transposes, flips, slices, cats, searches, argmax and
+    argmin, moments, `tile.combine`, masked regions, frexp and random numbers.
+    Each input of a stored cat goes straight to its own part of the view.
+
+    A scan with a named combiner stays, for each target to lower. A sort, or a
+    scan with a region, becomes a loop of gathers in a thread-level kernel. At
+    block level it is left to `--tile-tiling`, as its form depends on the size
+    of a block. Results do not change.
   }];
 }
 

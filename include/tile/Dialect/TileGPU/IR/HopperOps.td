@@ -1,7 +1,4 @@
 // The ops of Hopper's copy engine and tensor cores, which work while threads go on.
-//
-// Their tiles lie in a swizzled buffer of shape [stages, panels, rows, width]. A
-// stage is a matrix of `rows` by `panels * width`, cut into upright panels.
 
 def TileGPU_Position : Type<CPred<"::tile::isIndexData($_self) && ::tile::isNumber($_self)">,
                             "index or signed integer">;
@@ -26,6 +23,11 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
     `transposed`, that of the first. Along it, the box must start at a multiple of
     16 bytes. Any padding of the tile must lie outside the argument.
 
+    `wraps` folds the axis whose stride is not 1 over further axes. With
+    `wraps [16, 0]`, its index starts over after each 16 steps, and that along
+    axis 0 goes up by one. Each further pair folds the last axis likewise. The
+    product of the lengths must divide the tile's lanes along the folded axis.
+
     The tile lands in a ring of so many `stages`, so that as many loads can be
     under way; it gets fewer if shared memory is short. The kernel must not write
     the argument's memory.
@@ -35,6 +37,8 @@ def TileGPU_TensorLoadOp : TileGPU_Op<"tensor_load", [Tile_PadsWithZeros]> {
 
     ```mlir
     %lhs = tile_gpu.tensor_load %a[%row, %k] axes [0, 1] stages 4 : bf16[128, 64]
+    %patch = tile_gpu.tensor_load %image[%row, %column, %k] axes [1, 2] wraps [16, 0]
+        stages 4 : bf16[128, 64]
     ```
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
@@ -125,8 +129,9 @@ def TileGPU_CopyInOp : TileGPU_Op<"copy_in"> {
   let summary = "starts to fill a stage with a box of an argument";
   let description = [{
     The stage's rows and columns run along the argument's `axes`, of which the
-    last must have stride 1. What lies outside the argument is 0. The copy is one
-    arrival at the mbarrier, and nothing may touch the stage before a wait for it.
+    last must have stride 1; `wraps` is as for `tile_gpu.tensor_load`. What lies
+    outside the argument is 0. The copy is one arrival at the mbarrier, and nothing
+    may touch the stage before a wait for it.
 
     With `multicast`, program r of a cluster of n copies only share r of the rows.
     It sends those to all n, and is one arrival in each. A share must have rows in
@@ -166,7 +171,13 @@ def TileGPU_CopyOutOp : TileGPU_Op<"copy_out"> {
 
 def TileGPU_CopyWaitOp : TileGPU_Op<"copy_wait"> {
   let summary = "waits until this thread's `copy_out` ops have read their stages";
-  let description = "The last so many may stay `pending`.";
+  let description = [{
+    The last so many may stay `pending`.
+
+    ```mlir
+    tile_gpu.copy_wait pending 0
+    ```
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<63>]>:$pending);
   let assemblyFormat = "`pending` $pending attr-dict";
 }

@@ -7,6 +7,10 @@ def TileGPU_Dialect : Dialect {
   let cppNamespace = "::tile::gpu";
   let summary = "Layouts, barriers, shuffles, clusters, tensor cores and the copy engine";
   let description = [{
+    The copy engine and `wgmma` work while threads go on. Their tiles lie in a
+    swizzled buffer of shape `[stages, panels, rows, width]`. A *stage* is a
+    matrix of `rows` by `panels * width`, cut into upright panels.
+
     These attributes record decisions of the passes, or state them:
 
     - `tile_gpu.staged = true` on a `tile.read` or `tile.write` sends it through
@@ -27,7 +31,7 @@ def TileGPU_Dialect : Dialect {
       number there gives the blocks that take its programs in turn, and
       `tile_gpu.multicast = false` keeps its programs from sharing copies.
     - `tile_gpu.swizzled` on a shared `tile.declare` gives it the form that
-      tensor cores and the copy engine need; see Swizzled.h.
+      tensor cores and the copy engine need.
     - `tile_gpu.producers = 128` on a thread-level kernel says that so many of its
       last threads take no part in barriers.
   }];
@@ -77,7 +81,14 @@ class TileGPU_Op<string mnemonic, list<Trait> traits = []>
 
 def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout", [Pure]> {
   let summary = "the same tile in another layout";
-  let description = "`--tile-distribute` moves the elements through shared memory.";
+  let description = [{
+    `--tile-distribute` moves the elements through shared memory.
+
+    ```mlir
+    %runs = tile_gpu.convert_layout %spread
+        : f32[64] in #tile_gpu.layout<[lane 32:1, register 2:1]>
+    ```
+  }];
   let arguments = (ins Tile_TileType:$input);
   let results = (outs Tile_TileType:$result);
   let assemblyFormat = Tile_Use<"input">.s # Tile_Typed<>.s;
@@ -92,6 +103,11 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
 
     Producers take no part. With `cluster`, which a kernel with producers cannot
     have, these are the threads of all programs in the cluster.
+
+    ```mlir
+    tile_gpu.barrier
+    tile_gpu.barrier cluster
+    ```
   }];
   let arguments = (ins UnitAttr:$cluster);
   let assemblyFormat = "(`cluster` $cluster^)? attr-dict";

@@ -1,7 +1,4 @@
 // The tensor-core ops of single warps, and the copies that threads start.
-//
-// Below, lane l of a warp is member `t = l mod 4` of group `g = l / 4`, and a
-// word is 4 bytes of elements.
 
 // A pointer and a constant number of elements, which costs no instruction.
 class TileGPU_Address<string pointer, string offset> {
@@ -12,8 +9,10 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [Tile_TakesLaneLists]> {
   let summary = "a matrix product of one warp";
   let description = [{
     Adds 16 by K times K by 8 to an accumulator, where K is 32 bytes of f16,
-    bf16, tf32 or i8. All lanes must reach it. The operands are tiles or numbers,
-    whose lanes in order are:
+    bf16, tf32 or i8. All lanes must reach it.
+
+    Lane l is member `t = l mod 4` of group `g = l / 4`, and a word is 4 bytes of
+    elements. The operands are tiles or numbers, whose lanes in order are:
 
     - 4 words of the lhs: word t of the rows g and g + 8, and then word t + 4;
     - 2 words of the rhs: the words t and t + 4 of column g;
@@ -39,7 +38,7 @@ def TileGPU_LdmatrixOp : TileGPU_Op<"ldmatrix", [Tile_TakesLaneLists]> {
     A matrix is 8 rows of 16 aligned bytes, and lane 8 m + r points to row r of
     matrix m. All lanes must reach the op. Each gets a word of each matrix: word t
     of row g. With `transposed`, which needs elements of 16 bits, it gets element
-    g of the rows 2 t and 2 t + 1.
+    g of the rows 2 t and 2 t + 1. Words, t and g are as for `tile_gpu.mma`.
 
     ```mlir
     %a = tile_gpu.ldmatrix %row[16] : f16[8]
@@ -87,13 +86,25 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy"> {
 
 def TileGPU_AsyncCommitOp : TileGPU_Op<"async_commit"> {
   let summary = "makes a group of this thread's `async_copy` ops since the last one";
-  let description = "The group may be empty.";
+  let description = [{
+    The group may be empty.
+
+    ```mlir
+    tile_gpu.async_commit
+    ```
+  }];
   let assemblyFormat = "attr-dict";
 }
 
 def TileGPU_AsyncWaitOp : TileGPU_Op<"async_wait"> {
   let summary = "waits for this thread's groups of copies";
-  let description = "The last so many may stay `pending`.";
+  let description = [{
+    The last so many may stay `pending`.
+
+    ```mlir
+    tile_gpu.async_wait pending 1
+    ```
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<63>]>:$pending);
   let assemblyFormat = "`pending` $pending attr-dict";
 }

@@ -11,9 +11,9 @@ def SelectMmaPass : TileGPU_Pass<"tile-select-mma"> {
   let description = [{
     Marks each dot that `wgmma` can do with `tile_gpu.mma`, and states the `warps`
     that it takes. Others get "mma" if single warps can do them on tensor cores, or
-    "fma" if they are large and of f32 or f64. A remark gives each reason. The sum of a dot
-    of 8-bit floats is added to its accumulator apart, in f32. Only the order and
-    the rounding of dots change.
+    "fma" if they are large and of f32 or f64. A remark gives each reason. The sum
+    of a dot of 8-bit floats is added to its accumulator apart, in f32. Only the
+    order and the rounding of dots change.
   }];
 }
 
@@ -78,7 +78,8 @@ def SpecializeWarpsPass : TileGPU_Pass<"tile-specialize-warps"> {
     Adds a warpgroup, one thread of which runs each branch in which thread 0 only
     waits and starts a `tile_gpu.copy_in`, with the loops and numbers that those
     need. Such a branch must rely on its waits alone, and not on barriers, to find
-    its stage free. Its other warps run the branches marked `tile_gpu.relay`. Results do not change.
+    its stage free. Its other warps run the branches marked `tile_gpu.relay`.
+    Results do not change.
   }];
 }
 

@@ -34,6 +34,43 @@ def TileNPU_Dialect : Dialect {
 
     Until `tile_npu.synchronized` is on the kernel, instructions take effect in
     program order. With it, only flags and barriers order them.
+    `tile_npu.stages = 1` on a kernel turns double buffering off, and
+    `tile_npu.next_turn` marks a `tile.if` that holds the next iteration of the
+    loop around it.
+
+    **The vector core** has the pipes `s`, `v`, `mte2` and `mte3`. The places of
+    an instruction of `v` are in UB and, unless an op says otherwise, start at
+    multiples of 32 bytes.
+
+    Such an instruction runs up to 255 `repeats`. Each works on 8 blocks of 32
+    bytes of its widest type: 64 lanes of f32, or 128 of f16. Only the first
+    `mask` lanes are read and written. `block_strides` gives, for each place, the
+    blocks from one block of a repeat to the next, and `repeat_strides` the
+    blocks from one repeat to the next. Both are from 0 to 255, and default to
+    dense. So this takes 8 rows of 128 numbers, and subtracts from the first half
+    of each a block of its own:
+
+    ```mlir
+    tile_npu.binary sub %y[0], %x[0], %tops[0] mask 64 repeats 8
+        block_strides [1, 1, 0] repeat_strides [16, 16, 1]
+    ```
+
+    Within a repeat, a source is the destination or is apart from it. No repeat
+    may read what an earlier one has written, with one exception: the second
+    source of add, sub, mul, max or min on f16, f32 or i32, if it or the
+    destination has a repeat stride of 0.
+
+    **The cube core** has the pipes `cube_s`, `cube_mte2`, `mte1`, `m` and `fix`.
+    It keeps matrices in *fractals*. With C elements in 32 bytes, a fractal is 16
+    rows of C elements: 512 bytes. In L0C it is 16 by 16.
+
+    | Order | Element (r, c) is at |
+    |---|---|
+    | NZ, with room for R rows | `(c / C * R + r) * C + c % C` |
+    | ZZ, of K columns | `(r / 16 * ceil(K / C) + c / C) * 16 * C + r % 16 * C + c % C` |
+    | ZN, of N columns | `(r / C * ceil(N / 16) + c / 16) * 16 * C + c % 16 * C + r % C` |
+
+    So a matrix in ZN is its transpose in NZ.
   }];
   let dependentDialects = ["::tile::TileDialect"];
   let useDefaultTypePrinterParser = 1;

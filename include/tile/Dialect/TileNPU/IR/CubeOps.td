@@ -1,13 +1,4 @@
-// The instructions of the cube core.
-//
-// With C = 32 / the bytes of an element, a fractal is 16 rows of C elements: 512
-// bytes. In L0C it is 16 by 16. Element (r, c) of a matrix is at:
-//
-//   NZ, with room for R rows   (c / C * R + r) * C + c % C
-//   ZZ, of K columns           (r / 16 * ceil(K / C) + c / C) * 16 * C + r % 16 * C + c % C
-//   ZN, of N columns           (r / C * ceil(N / 16) + c / 16) * 16 * C + c % 16 * C + r % C
-//
-// So a matrix in ZN is its transpose in NZ.
+// The instructions of the cube core. Base.td defines fractals and their orders.
 
 def TileNPU_CopyNZOp : TileNPU_Instruction<"copy_nz", "CubeMTE2", [
     TileNPU_Parameter<"length", "Length">, TileNPU_Parameter<"rows", "Rows">,
@@ -28,7 +19,13 @@ def TileNPU_ClearOp : TileNPU_Instruction<"clear", "CubeMTE2", [
     TileNPU_Parameter<"length", "Length">, TileNPU_Parameter<"rows", "Rows", "1">,
     TileNPU_Parameter<"to_pitch", "ToPitch", "0">]> {
   let summary = "writes zeros to rows of whole 32-byte blocks in L1";
-  let description = "`InitConstValue`, for types of 16 and 32 bits.";
+  let description = [{
+    `InitConstValue`, for types of 16 and 32 bits.
+
+    ```mlir
+    tile_npu.clear %a1[0] length 256 rows 4 to_pitch 2048
+    ```
+  }];
 }
 
 def TileNPU_LoadOp : TileNPU_Instruction<"load", "MTE1", [

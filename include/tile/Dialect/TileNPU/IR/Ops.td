@@ -62,6 +62,10 @@ def TileNPU_WaitFlagOp : TileNPU_FlagOp<"wait_flag"> {
   let description = [{
     `WaitFlag`, or `CrossCoreWaitFlag`. A scalar pipe issues the instructions of
     its core, so its wait holds back all of that core's later ones.
+
+    ```mlir
+    tile_npu.wait_flag mte2 to v id 0
+    ```
   }];
 }
 
@@ -162,7 +166,13 @@ def TileNPU_CopyOutOp : TileNPU_Instruction<"copy_out", "MTE3", TileNPU_Rows> {
 
 def TileNPU_CopyOp : TileNPU_Instruction<"copy", "V", TileNPU_Rows> {
   let summary = "copies rows of whole 32-byte blocks within UB";
-  let description = "`DataCopy`, for any element type, with rows as in `tile_npu.copy_in`.";
+  let description = [{
+    `DataCopy`, for any element type, with rows as in `tile_npu.copy_in`.
+
+    ```mlir
+    tile_npu.copy %y[0], %x[0] length 64 rows 4 to_pitch 64 from_pitch 128
+    ```
+  }];
 }
 
 include "tile/Dialect/TileNPU/IR/CubeOps.td"

@@ -1,20 +1,4 @@
-// The instructions of the vector pipe. All of their places are in UB and, unless
-// an op says otherwise, start at multiples of 32 bytes.
-//
-// An instruction runs up to 255 `repeats`. Each works on 8 blocks of 32 bytes of
-// its widest type: 64 lanes of f32, or 128 of f16. Only the first `mask` lanes
-// are read and written. `block_strides` gives, for each place, the blocks from
-// one block of a repeat to the next, and `repeat_strides` the blocks from one
-// repeat to the next. Both are from 0 to 255, and default to dense. So this
-// subtracts, from each of 16 rows of 128 numbers' first halves, a block of its own:
-//
-//   tile_npu.binary sub %y[0], %x[0], %tops[0] mask 64 repeats 16
-//       block_strides [1, 1, 0] repeat_strides [16, 16, 1]
-//
-// Within a repeat, a source is the destination or is apart from it. No repeat may
-// read what an earlier one has written, with one exception: the second source of
-// add, sub, mul, max or min on f16, f32 or i32, if it or the destination has a
-// repeat stride of 0.
+// The instructions of the vector pipe. Base.td defines masks, repeats and strides.
 
 defvar TileNPU_Mask = TileNPU_Parameter<"mask", "Mask">;
 defvar TileNPU_Repeats = TileNPU_Parameter<"repeats", "Repeats", "1">;
@@ -184,7 +168,13 @@ def TileNPU_GatherOp : TileNPU_Instruction<"gather", "V", [TileNPU_Count]> {
 
 def TileNPU_TransposeOp : TileNPU_Instruction<"transpose", "V", []> {
   let summary = "transposes a dense square of 16 by 16 numbers of 16 bits";
-  let description = "`Transpose`, on f16, i16 and ui16.";
+  let description = [{
+    `Transpose`, on f16, i16 and ui16.
+
+    ```mlir
+    tile_npu.transpose %halves[256], %halves[0]
+    ```
+  }];
 }
 
 def TileNPU_SortOp : TileNPU_Instruction<"sort", "V", [TileNPU_Repeats]> {
