@@ -1,7 +1,7 @@
 tile_add_component(TileDriver
   SOURCES BytecodeNesting.cpp Compiler.cpp DiskCache.cpp Embedded.cpp ForkGuard.cpp
           Library.cpp LibraryHeader.cpp Loader.cpp Output.cpp PluginFlags.cpp
-          Program.cpp Report.cpp TextNesting.cpp VariantCache.cpp
+          Program.cpp Report.cpp Specialization.cpp TextNesting.cpp Variant.cpp VariantCache.cpp
   USES Check Dialect/Tile/IR Dialect/Tile/Transforms Dialect/TileGPU/IR
        Interpreter Pipelines Report Runtime Support Target)
 

@@ -5,6 +5,7 @@
 
 #include "DiskCache.h"
 #include "ForkGuard.h"
+#include "Specialization.h"
 
 #include "tile/Driver/Program.h"
 #include "tile/Interpreter/Interpreter.h"
@@ -12,18 +13,11 @@
 #include "tile/Runtime/CPU/Kernel.h"
 #include "tile/Runtime/CUDA/Kernel.h"
 #include "tile/Runtime/Library.h"
+#include "tile/Target/CPU/Compile.h"
 
 #include <mutex>
 
 namespace tile {
-
-/// A kernel, and what to specialize it for; nothing gives the general variant.
-struct Specialization {
-  KernelOp kernel;
-  std::optional<Example> example;
-  /// The cores of the GPU at hand, or 0. Cards of one architecture differ.
-  int64_t cores = 0;
-};
 
 /// A kernel that is ready to launch.
 struct Variant {
@@ -94,16 +88,6 @@ private:
     return std::move(*value);
   }
 
-  /// For each kernel in turn, the part of `sizes` that a variant of it can use.
-  static FailureOr<SmallVector<Example>> distribute(ModuleOp module,
-                                                    const Example &sizes);
-  static LogicalResult addVariants(ModuleOp module, const Example &sizes);
-  /// A copy of the module with those variants, or with only the general ones.
-  FailureOr<OwningOpRef<ModuleOp>> copyWithVariants(const Example &sizes);
-
-  /// A copy of the module with only the `wanted` kernels.
-  OwningOpRef<ModuleOp> extract(ArrayRef<Specialization> wanted,
-                                StringRef arch);
   /// Runs the user's passes and then those added. With `checked`, it runs the
   /// IR on copies of those arguments after each.
   using AddPasses = function_ref<void(OpPassManager &)>;
@@ -116,7 +100,12 @@ private:
   std::optional<runtime::Arguments> getChecked(runtime::Arguments all) const {
     return options.checksEach ? std::optional(all) : std::nullopt;
   }
-  FailureOr<Image> emit(ModuleOp copy, ptx::Format format);
+  /// Lowers and translates, for the kind of target that `format` belongs to.
+  using Format = std::variant<cpu::Format, ptx::Format>;
+  FailureOr<Image> emit(ModuleOp copy, Format format,
+                        std::optional<runtime::Arguments> checked = {});
+  /// As a user asks for it: LLVM IR is for the module's target, CPU or GPU.
+  FailureOr<std::string> emitFile(ModuleOp copy, ptx::Format format);
   /// Code to load, in which the last kernel is the one wanted.
   Result<Image> emitVariant(const Specialization &wanted, StringRef arch,
                             std::optional<runtime::Arguments> checked = {});

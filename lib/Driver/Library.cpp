@@ -68,7 +68,7 @@ Result<std::string> Compiler::emitLibrary(LibraryPlan &plan,
                          llvm::seq<unsigned>(first, wanted.size()));
     }
 
-    OwningOpRef<ModuleOp> copy = extract(wanted, /*arch=*/"");
+    OwningOpRef<ModuleOp> copy = extract(getModule(), wanted);
     if (failed(lowerToLLVM(*copy, TargetDescription::of(*copy).hasSIMD())) ||
         failed(collectCode(*copy, plan)))
       return failure();
