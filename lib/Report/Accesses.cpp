@@ -14,13 +14,6 @@
 
 namespace tile {
 
-static int64_t countBytes(TypeRange types) {
-  return llvm::sum_of(llvm::map_range(types, [](Type type) {
-    return countLanes(type).value_or(0) *
-           NumberFormat::of(getElementType(type)).getBytes();
-  }));
-}
-
 SmallVector<Access, 2> Access::of(Operation *op) {
   using List = SmallVector<Access, 2>;
   auto constant = [&](uint32_t offset) {
@@ -28,11 +21,14 @@ SmallVector<Access, 2> Access::of(Operation *op) {
   };
   // Each word of a thread is a matrix, whose 8 rows of 16 bytes 8 lanes name.
   auto ofMatrices = [&](auto matrices, TypeRange words) -> List {
+    int64_t bytes = 0;
+    for (Type type : words)
+      bytes += countBytes(type);
     return {{.verb = op->getName().stripDialect(),
              .pointer = matrices.getPointer(),
              .offset = constant(matrices.getOffset()),
              .bytes = 16,
-             .lanes = countBytes(words) / 4 * 8}};
+             .lanes = bytes / 4 * 8}};
   };
   return TypeSwitch<Operation *, List>(op)
       .Case<ReadOp, WriteOp, AtomicOp>([&](auto plain) -> List {
@@ -87,9 +83,7 @@ static bool isScattered(Operation *op, const Access &access) {
 /// The width of the last offset that is computed for `access`, and whether that
 /// is added to a base with a wider one.
 static StringRef describeOffsets(const Access &access) {
-  auto isWide = [](Value index) {
-    return NumberFormat::of(getElementType(index.getType())).width > 32;
-  };
+  auto isWide = [](Value index) { return getFormat(index).width > 32; };
   SmallVector<bool> steps;
   auto add = [&](Expr offset, ValueRange indices) {
     // Symbols have 64 bits.

@@ -5,6 +5,7 @@
 
 #include "mlir/Pass/Pass.h"
 #include "tile/Dialect/Tile/IR/Ops.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <gtest/gtest.h>
 
@@ -147,6 +148,24 @@ static std::string take(TileError *error) {
   std::string message = tileErrorGetMessage(error);
   tileErrorDestroy(error);
   return message;
+}
+
+TEST(CAPITest, BuildsALibrary) {
+  llvm::SmallString<128> folder;
+  ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("tile-library", folder));
+  std::string text = fill("k", 7), path = folder.str().str() + "/fill";
+  TileProgramOptions options{};
+  options.target = "cpu";
+  TileProgram *program = nullptr;
+  ASSERT_EQ(
+      take(tileProgramCreate(text.data(), text.size(), &options, &program)),
+      "");
+  EXPECT_EQ(take(tileProgramBuildLibrary(program, nullptr)), "'path' is NULL");
+  EXPECT_EQ(take(tileProgramBuildLibrary(program, path.c_str())), "");
+  EXPECT_TRUE(llvm::sys::fs::exists(path + ".h"));
+  EXPECT_TRUE(llvm::sys::fs::exists(folder + "/libfill.a"));
+  tileProgramDestroy(program);
+  EXPECT_FALSE(llvm::sys::fs::remove_directories(folder));
 }
 
 TEST(CAPITest, RefusesMalformedCalls) {
