@@ -64,6 +64,14 @@ TILES = {
     "tl.load((x.data_ptr() + x.offsets()).trans().expand_dims(0))": X.T[None],
     "tl.load(tl.broadcast_to(x.data_ptr() + 2, 2, 3))": np.full((2, 3), X[0, 2]),
     "tl.load(x, x > 0, other=7)": np.where(X > 0, X, 7),
+    "tl.load(x[0][tl.int32(x)], other=7)": np.array(
+        [[1, 7, 7, -1], [7, 7, 4, 7], [7, 1, 7, 7]], "f"
+    ),
+    "tl.load(x[0][tl.int32(x)], x != 3, other=7)": np.array(
+        [[7, 7, 7, -1], [7, 7, 4, 7], [7, 7, 7, 7]], "f"
+    ),
+    "tl.load(x[0][tl.arange(2, 6)], other=7).cumsum()": np.array([4, 5, 12, 19], "f"),
+    "math.ldexp(1, tl.int32(x))": 2**X,
     "tl.libdevice.ldexp(x, 3) + tl.libdevice.round(x / 2)": 8 * X
     + np.trunc(X / 2 + np.sign(X) / 2),
 }
@@ -87,6 +95,16 @@ def test_composed_math_is_within_four_ulp(run, rng, name, dtype):
     found = compute(run, f"tl.libdevice.{name}(x)", expected, x)
     assert_array_equal(np.isnan(found), np.isnan(expected))
     assert_array_max_ulp(*np.nan_to_num([found, expected]), maxulp=4)
+
+
+def test_a_load_with_other_is_not_an_earlier_load(run):
+    @tilec.jit
+    def kernel(x: tilec.Tensor(1).tile((8,)), total: tilec.Tensor(1).tile((1,))):
+        total = tl.sum(x) + tl.sum(tl.load(x, other=10))
+
+    total = np.zeros(1, "f")
+    run(kernel, np.ones(5, "f"), total)
+    assert total == 5 + 35
 
 
 def test_a_tile_can_be_assigned_in_parts(run):

@@ -43,12 +43,22 @@ class Buffer:
         return current().builder.access(view)
 
 
-def mask_syntax(mask: Any, extents: Extents, valid: Valid = ()) -> tuple[str, list[_core.Value]]:
+def _join_masks(mask: Any, extents: Extents, valid: Valid) -> Value | None:
     masks = [] if mask is None else [arithmetic.convert(mask, _dtypes.int1, extents)]
     masks += [Value(_dtypes.int1, extents, conditions=valid)] if valid else []
-    if not masks:
-        return "", []
-    return " mask {}", [functools.reduce(Value.__and__, masks).ir]
+    return functools.reduce(Value.__and__, masks) if masks else None
+
+
+def mask_syntax(mask: Any, extents: Extents, valid: Valid = ()) -> tuple[str, list[_core.Value]]:
+    joined = _join_masks(mask, extents, valid)
+    return ("", []) if joined is None else (" mask {}", [joined.ir])
+
+
+def _inside(buffer: Buffer, view: _core.Value, extents: Extents, at: list[Expr]) -> Valid:
+    """The conditions, but for proven ones, under which the coordinates `at` are within `view`."""
+    ends = [size - x - ONE for x, size in zip(at, view.type.shape, strict=True)]
+    conditions = [*at, *ends, *overhang.move(buffer.locate(view)[1], at)]
+    return tuple(current().builder.drop_proven(conditions, extents))
 
 
 def _stored(thing: Any, dtype: DType, extents: Extents) -> _core.Value:
@@ -101,10 +111,16 @@ class Elements(Reference):
         kind, holes = values.type_syntax(self.dtype, self.extents)
         syntax = f"tile.buffer_load {{}}[{{}}]{masking} protected : {kind}"
         value = Value.of(current().emit(syntax, self._view, self._at, *masks, *holes), self._valid)
-        if mask is None or other is None:
+        if other is None:
             return value
-        filled: Value = arithmetic.select(mask, value, arithmetic.cast(other, self.dtype))
-        return filled
+
+        # The lanes that get `other` are data, and no longer overhang.
+        inside = _inside(self.buffer, self._view, self.extents, self._at)
+        is_read = _join_masks(mask, self.extents, inside)
+        if is_read is None:
+            return value
+        filled: Value = arithmetic.select(is_read, value, arithmetic.cast(other, self.dtype))
+        return filled.with_valid(tuple(c for c in self._valid if c not in inside))
 
     def _widened(self, value: Any) -> Elements:
         """The same elements, with as many axes as `value` has."""
@@ -211,7 +227,7 @@ class View(Reference):
 
     def load(self, mask: Any = None, other: Any = None) -> Value:
         trace, view = current(), self._innermost()
-        if mask is None and trace.level == "block" and view in trace.memo:
+        if mask is None and other is None and trace.level == "block" and view in trace.memo:
             remembered: Value = trace.memo[view]
             return remembered
         self.buffer.touch()
@@ -258,7 +274,7 @@ class View(Reference):
             extents, at, valid = subscripts.gather_lanes(items, sizes, inner)
             is_regular = all(x.expr is not None for x in items if isinstance(x, Value))
             if extents and is_regular and not self.buffer.has_fill:
-                valid += self._inside(view, extents, at)
+                valid += _inside(self.buffer, view, extents, at)
             return Elements(self.buffer, view, extents, at, valid)
         if not is_point:
             return View(self.buffer, subscripts.narrow(self.handle, items))
@@ -266,12 +282,6 @@ class View(Reference):
         if (name := (self.handle, *at)) not in trace.memo:
             trace.memo[name] = trace.emit("tile.subview {}[{}]", self.handle, at)
         return View(self.buffer, trace.memo[name])
-
-    def _inside(self, view: _core.Value, extents: Extents, at: list[Expr]) -> Valid:
-        """Where indices that are expressions of the lanes' coordinates overhang `view`."""
-        ends = [size - x - ONE for x, size in zip(at, view.type.shape, strict=True)]
-        conditions = [*at, *ends, *overhang.move(self.buffer.locate(view)[1], at)]
-        return tuple(current().builder.drop_proven(conditions, extents))
 
     def __setitem__(self, key: object, value: Any) -> None:
         self[key].store(value)

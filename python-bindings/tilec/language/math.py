@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tilec import _dtypes
-from tilec._frontend import arithmetic, values
+from tilec._frontend import values
 from tilec._frontend.arithmetic import apply, select
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
@@ -281,7 +281,7 @@ def ldexp(x: Any, exponent: Any) -> Any:
     n = apply("min", apply("max", _dtypes.int64(exponent), -3000), 3000)
     third = apply("truncdiv", n, 3)
     scaled = _dtypes.float64(x) * power(n - 2 * third) * power(third) * power(third)
-    return arithmetic.type_of(x)(scaled)
+    return float_type(x)(scaled)
 
 
 scalbn, fast_exp10f, fast_log10f = ldexp, exp10, log10
