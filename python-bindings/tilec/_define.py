@@ -14,7 +14,7 @@ from tilec._dtypes import DType, PointerType
 from tilec._frontend import source
 from tilec._frontend.entry import Blueprint, Grid
 from tilec._kernel import Function, Kernel
-from tilec._tensor import Tensor
+from tilec._tensor import Tensor, arrange
 
 Counts = int | Iterable[int] | None
 
@@ -75,8 +75,7 @@ def make(
     """
     if caller not in ("torch", "cuda") or (caller == "cuda" and output_dir is None):
         raise Error("expected the caller 'torch', or 'cuda' with an `output_dir`")
-    arranged = arrangement(*tensors)
-    arranged = tuple(arranged) if isinstance(arranged, tuple | list) else (arranged,)
+    arranged = arrange(arrangement, tensors)
     application = getattr(application, "__tile_function__", application)
     source.tree_of(application)
     annotations = dict(zip(inspect.signature(application).parameters, arranged, strict=False))

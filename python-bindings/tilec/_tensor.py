@@ -235,6 +235,12 @@ class Tensor:
         return numpy.frombuffer(offset.tabulate(conditions, shape), "int64").reshape(shape).copy()
 
 
+def arrange(arrangement: Callable[..., Any], tensors: Iterable[Any]) -> tuple[Any, ...]:
+    """The views that an arrangement gives, be it one or several."""
+    arranged = arrangement(*tensors)
+    return tuple(arranged) if isinstance(arranged, Iterable) else (arranged,)
+
+
 def _known(size: Size) -> int:
     value = to_expr(size).constant
     if value is None:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tilec._tensor import Tensor
+from tilec._tensor import arrange
 
 
 def simulate_arrangement(
@@ -20,9 +20,8 @@ def simulate_arrangement(
     """
     torch = importlib.import_module("torch")
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    arranged = arrangement(*tensors)
     sources, targets = [], []
-    for view in [arranged] if isinstance(arranged, Tensor) else arranged:
+    for view in arrange(arrangement, tensors):
         lanes = view.eval()
         if view.ndim:
             lanes = lanes.reshape(math.prod(view.shape), *lanes.shape[view.ndim :])

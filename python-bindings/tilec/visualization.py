@@ -13,7 +13,7 @@ from typing import Any
 from tilec import _core
 from tilec._core import Error
 from tilec._frontend.loops import TaskMapping
-from tilec._tensor import Tensor
+from tilec._tensor import Tensor, arrange
 
 _CELL, _GAP = 30, 8
 _MAX_LANES = 1 << 16
@@ -101,8 +101,7 @@ def visualize_arrangement(
     save_path: str | os.PathLike[str] | None = None,
 ) -> Picture:
     """The arranged tensors, one below another."""
-    arranged = arrangement(*tensors)
-    views = [arranged] if isinstance(arranged, Tensor) else arranged
+    views = arrange(arrangement, tensors)
     return _picture([_draw_view(view, f"C{n}") for n, view in enumerate(views)], save_path)
 
 

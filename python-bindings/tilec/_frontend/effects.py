@@ -21,7 +21,7 @@ def check(condition: Any, message: str, mask: Any = None) -> None:
         raise Error(f"assertion failed: {message}")
     value = arithmetic.cast(holds, _dtypes.int1)
     masking, masks = mask_syntax(mask, value.extents, value.valid)
-    current().allow_effect()
+    trace.allow_effect()
     trace.op("tile.assert {}, {}" + masking, value.ir, message, *masks)
 
 

@@ -52,7 +52,7 @@ class Blueprint:
 
 
 class LocatedError(Error):
-    pass
+    """It already shows its place, so the trace of a host function adds none."""
 
 
 def trace_function(

@@ -10,7 +10,7 @@ from typing import Any
 from tilec import _core, _dtypes, _steps
 from tilec._core import Error, Expr
 from tilec._dtypes import DType
-from tilec._frontend import arithmetic, overhang, subscripts, values
+from tilec._frontend import arithmetic, coordinates, overhang, subscripts, values
 from tilec._frontend.overhang import Valid
 from tilec._frontend.sizes import ONE, ZERO
 from tilec._frontend.trace import current
@@ -128,8 +128,7 @@ class Elements(Reference):
         if extra <= 0:
             return self
         axes = [Expr.axis(axis + extra) for axis in range(self.ndim)]
-        pairs = [(Expr.axis(axis), to) for axis, to in enumerate(axes)]
-        at = [coordinate.substitute(pairs) for coordinate in self._at]
+        at = [coordinates.move(x, axes) for x in self._at]
         extents = (ONE,) * extra + self.extents
         return Elements(self.buffer, self._view, extents, at, overhang.move(self._valid, axes))
 
@@ -216,11 +215,11 @@ class View(Reference):
     def offsets(self, dim: int | None = None) -> Any:
         """Each lane's coordinate along an axis of the source, over the axes that it depends on.
         With no axis, each lane's distance in memory from the source's first element."""
-        coordinates, _ = self.buffer.locate(self._innermost())
+        at, _ = self.buffer.locate(self._innermost())
         if dim is None:
-            terms = map(Expr.__mul__, coordinates, self.buffer.strides)
+            terms = map(Expr.__mul__, at, self.buffer.strides)
             return Value(_dtypes.index, self._levels[0], expr=sum(terms, ZERO))
-        expr = coordinates[_steps.wrap_axis(dim, len(coordinates))]
+        expr = at[_steps.wrap_axis(dim, len(at))]
         axes = expr.axes
         expr = expr.substitute([(Expr.axis(old), Expr.axis(new)) for new, old in enumerate(axes)])
         return Value(_dtypes.index, [self._levels[0][axis] for axis in axes], expr=expr)
@@ -259,7 +258,7 @@ class View(Reference):
         current().effect("tile.store {}, {}" + masking, stored, view, *masks)
 
     def atomic(self, kind: str, value: Any, expected: Any, mask: Any, flags: str) -> Value:
-        at = [ZERO if size == ONE else Expr.axis(axis) for axis, size in enumerate(self._levels[0])]
+        at = coordinates.broadcast(self._levels[0], range(len(self._levels[0])))
         lanes = Elements(self.buffer, self._innermost(), self._levels[0], at)
         return lanes.atomic(kind, value, expected, mask, flags)
 

@@ -10,14 +10,14 @@ import functools
 from collections.abc import Collection, Sequence
 
 from tilec._core import Expr
+from tilec._frontend import coordinates
 
 Valid = tuple[Expr, ...]
 
 
-def move(conditions: Sequence[Expr], coordinates: Sequence[Expr]) -> Valid:
-    """The conditions with `coordinates` in place of d0, d1, ..."""
-    pairs = [(Expr.axis(axis), coordinate) for axis, coordinate in enumerate(coordinates)]
-    moved = (condition.substitute(pairs) for condition in conditions)
+def move(conditions: Sequence[Expr], at: Sequence[Expr]) -> Valid:
+    """The conditions with `at` in place of d0, d1, ..."""
+    moved = (coordinates.move(condition, at) for condition in conditions)
     return tuple(dict.fromkeys(c for c in moved if c.constant is None or c.constant < 0))
 
 

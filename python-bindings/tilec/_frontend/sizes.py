@@ -7,13 +7,18 @@ signature then says so, and a call for which it does not hold is traced anew.
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 from tilec._core import Error, Expr
 
 ZERO, ONE = Expr(0), Expr(1)
+
+
+def product(extents: Iterable[Expr]) -> Expr:
+    return math.prod(extents, start=ONE)
 
 
 class Retrace(BaseException):

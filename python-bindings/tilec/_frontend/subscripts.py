@@ -7,7 +7,7 @@ from typing import Any
 
 from tilec import _core, _steps
 from tilec._core import Error, Expr
-from tilec._frontend import arithmetic, overhang, values
+from tilec._frontend import arithmetic, coordinates, overhang, values
 from tilec._frontend.overhang import Valid
 from tilec._frontend.sizes import ONE, ZERO
 from tilec._frontend.trace import current
@@ -80,8 +80,7 @@ def gather_lanes(
             valid += item.valid
             item = values.to_index(item)
         at.append(item + size if (item.constant or 0) < 0 else item)
-    axes = enumerate(whole, len(extents) - len(whole))
-    at += [ZERO if size == ONE else Expr.axis(axis) for axis, size in axes]
+    at += coordinates.broadcast(whole, range(len(extents) - len(whole), len(extents)))
     return extents, at, tuple(dict.fromkeys(valid))
 
 
@@ -119,8 +118,7 @@ def replace(tile: Value, key: object, part: Any) -> Value:
     kept = [axis for axis, item in enumerate(items) if isinstance(item, slice)]
     box = tuple(extents[kept.index(a)] if a in kept else ONE for a in range(tile.ndim))
     part = values.spread(arithmetic.convert(part, tile.dtype, extents), box, kept)
-    origin = [(Expr.axis(axis), ZERO) for axis in range(len(extents))]
     steps = [item.step or 1 if isinstance(item, slice) else 1 for item in items]
-    corner = [coordinate.substitute(origin) for coordinate in at]
+    corner = [coordinates.move(x, [ZERO] * len(extents)) for x in at]
     syntax = "tile.insert_slice {}, {} at [{}] step [{}]"
     return Value.of(current().emit(syntax, part.ir, tile.ir, corner, steps), tile.valid)

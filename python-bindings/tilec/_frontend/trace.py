@@ -6,7 +6,6 @@ import ast
 import contextlib
 import contextvars
 import dataclasses
-import functools
 import operator
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from tilec import _core
 from tilec._core import Error, Expr
-from tilec._frontend.sizes import ONE, NotStatic, Sizes
+from tilec._frontend.sizes import ONE, NotStatic, Sizes, product
 from tilec._frontend.source import Place
 from tilec._symbol import Size, Symbol, Unknown, to_expr
 
@@ -176,7 +175,7 @@ class Trace:
 
     def offer_grid(self, view: _core.Value) -> Expr:
         """The size of the outermost level. That of the first view is the grid."""
-        count = functools.reduce(operator.mul, view.type.levels[0], ONE)
+        count = product(view.type.levels[0])
         if not self.has_grid:
             self.has_grid = True
             self.set_exprs("grid", [count])
@@ -226,7 +225,8 @@ class Trace:
         self._facts.update((c, None) for c in conditions if c.constant is None or c.constant < 0)
         self.publish()
 
-    def _example(self, expr: Expr) -> int:
+    def _evaluate(self, expr: Expr) -> int:
+        """In the call at hand. A meta symbol is fixed at its least value, by tracing again."""
         lowest = {
             Expr.symbol(name): Expr(low if low == high else 1 << (low - 1).bit_length())
             for name, (low, high) in self.metas.items()
@@ -241,12 +241,12 @@ class Trace:
 
     def static_value(self, expr: Expr) -> int:
         """The value in the call at hand, which the kernel is then compiled for."""
-        value = self._example(expr)
+        value = self._evaluate(expr)
         self.require(expr - Expr(value), Expr(value) - expr)
         return value
 
     def static_truth(self, conditions: tuple[Expr, ...]) -> bool:
         """Likewise, whether all the conditions hold."""
-        failed = [condition for condition in conditions if self._example(condition) < 0]
+        failed = [condition for condition in conditions if self._evaluate(condition) < 0]
         self.require(*([-failed[0] - ONE] if failed else conditions))
         return not failed

@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 from tilec import _core, _dtypes
 from tilec._core import Error, Expr
 from tilec._dtypes import DType
-from tilec._frontend import overhang
+from tilec._frontend import coordinates, overhang
 from tilec._frontend.overhang import Valid
-from tilec._frontend.sizes import ONE, ZERO, NotStatic
+from tilec._frontend.sizes import ONE, ZERO, NotStatic, product
 from tilec._frontend.trace import current
 from tilec._symbol import Symbol
 
@@ -74,7 +74,7 @@ class Operand:
 
     @property
     def numel(self) -> Any:
-        return from_expr(functools.reduce(Expr.__mul__, self.extents, ONE))
+        return from_expr(product(self.extents))
 
     def size(self, dim: int | None = None) -> Any:
         return self.shape if dim is None else self.shape[dim]
@@ -314,9 +314,7 @@ def spread(value: Value, extents: Extents, along: Sequence[int] | None = None) -
     for size, axis in zip(value.extents, along, strict=True):
         if sizes.broadcast(size, extents[axis]) != extents[axis]:
             sizes.equate(size, extents[axis])
-    at = [
-        ZERO if size == ONE else Expr.axis(a) for size, a in zip(value.extents, along, strict=True)
-    ]
+    at = coordinates.broadcast(value.extents, along)
     if value.handle is None:
         return reindex(value, extents, at)
     syntax, holes = type_syntax(value.dtype, extents)
@@ -330,8 +328,7 @@ def reindex(value: Value, extents: Extents, at: Sequence[Expr]) -> Value:
     """The tile whose lanes are those of `value` at the coordinates `at`, which are in range."""
     valid = overhang.move(value.valid, at)
     if value.expr is not None:
-        expr = value.expr.substitute([(Expr.axis(axis), to) for axis, to in enumerate(at)])
-        return Value(value.dtype, extents, expr=expr, valid=valid)
+        return Value(value.dtype, extents, expr=coordinates.move(value.expr, at), valid=valid)
     if value.conditions is not None:
         conditions = overhang.move(value.conditions, at)
         return Value(value.dtype, extents, conditions=conditions, valid=valid)
@@ -350,9 +347,8 @@ def lanewise_valid(operands: Iterable[Value | Constant], extents: Extents) -> Va
         return ()
     votes = []
     for tile in tiles:
-        axes = list(enumerate(tile.extents, len(extents) - tile.ndim))
-        at = [ZERO if size == ONE else Expr.axis(axis) for axis, size in axes]
-        votes.append((overhang.move(tile.valid, at), {axis for axis, size in axes if size != ONE}))
+        at = coordinates.broadcast(tile.extents, range(len(extents) - tile.ndim, len(extents)))
+        votes.append((overhang.move(tile.valid, at), {axis for x in at for axis in x.axes}))
     return overhang.of_lanewise(votes)
 
 

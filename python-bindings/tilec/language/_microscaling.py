@@ -6,7 +6,7 @@ from typing import Any
 
 from tilec import _dtypes
 from tilec._core import Error, Expr
-from tilec._frontend import values
+from tilec._frontend import coordinates, values
 from tilec._frontend.trace import current
 from tilec.language._collectives import dot
 from tilec.language._shapes import interleave, trans
@@ -45,7 +45,7 @@ def _decode(tile: Any, scale: Any, format: str, is_packed_along_k: bool) -> Any:
     for size, expected in zip(scale.extents, (*rows, -(-depth // group)), strict=True):
         current().sizes.equate(size, expected)
     scale = scale.to(_dtypes.float8_e8m0fnu, bitcast=True) if scale.dtype.is_int() else scale
-    at = [*map(Expr.axis, range(len(rows))), Expr.axis(len(rows)) // group]
+    at = [*coordinates.identity(len(rows)), Expr.axis(len(rows)) // group]
     return numbers * values.reindex(_dtypes.float32(scale), numbers.extents, at)
 
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from tilec import _dtypes
 from tilec._core import Error, Expr
-from tilec._frontend import arithmetic, overhang, values
+from tilec._frontend import arithmetic, coordinates, overhang, values
 from tilec._frontend.pointers import Pointer
-from tilec._frontend.sizes import ONE, ZERO
+from tilec._frontend.sizes import ONE, ZERO, product
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
 from tilec._steps import wrap_axis
@@ -41,7 +41,7 @@ __all__ = [
 Result = TypeVar("Result")
 
 
-def _listed(items: Sequence[Any]) -> Sequence[Any]:
+def _unpacked(items: Sequence[Any]) -> Sequence[Any]:
     """Arguments that may come one by one, or in one sequence."""
     return items[0] if len(items) == 1 and isinstance(items[0], Sequence) else items
 
@@ -88,7 +88,7 @@ def broadcast(input: Any, other: Any) -> tuple[Value, Value]:
 
 @_also_on_pointers
 def expand_dims(input: Any, axis: int | Sequence[int]) -> Any:
-    value, given = values.to_value(input), _listed([axis])
+    value, given = values.to_value(input), _unpacked([axis])
     rank = value.ndim + len(given)
     axes = {wrap_axis(one, rank) for one in given}
     if len(axes) != len(given):
@@ -111,7 +111,7 @@ def squeeze(input: Any, dim: int) -> Any:
 @_also_on_pointers
 def permute(input: Any, *dims: Any) -> Value:
     value = values.to_value(input)
-    axes = [wrap_axis(axis, value.ndim) for axis in _listed(dims)]
+    axes = [wrap_axis(axis, value.ndim) for axis in _unpacked(dims)]
     if sorted(axes) != list(range(value.ndim)):
         raise Error(f"expected each of {value.ndim} axes once, found {axes}")
     extents = tuple(value.extents[axis] for axis in axes)
@@ -129,13 +129,9 @@ def trans(input: Any, *dims: Any) -> Value:
 def flip(x: Any, dim: int | None = None) -> Value:
     value = values.to_value(x)
     axis = wrap_axis(-1 if dim is None else dim, value.ndim)
-    at = [Expr.axis(one) for one in range(value.ndim)]
+    at = coordinates.identity(value.ndim)
     at[axis] = value.extents[axis] - ONE - at[axis]
     return values.reindex(value, value.extents, at)
-
-
-def _count(extents: Sequence[Expr]) -> Expr:
-    return extents[0] * _count(extents[1:]) if extents else ONE
 
 
 @_also_on_pointers
@@ -144,14 +140,14 @@ def reshape(input: Any, *shape: Any, can_reorder: bool = False) -> Value:
     value, extents = values.to_value(input), list(values.to_extents(shape))
     if Expr(-1) in extents:
         axis = extents.index(Expr(-1))
-        extents[axis] = current().sizes.divide(_count(value.extents), -_count(extents))
-    current().sizes.equate(_count(value.extents), _count(extents))
+        extents[axis] = current().sizes.divide(product(value.extents), -product(extents))
+    current().sizes.equate(product(value.extents), product(extents))
     if not value.extents:
         return values.spread(value, tuple(extents))
 
     # The dialect has the same map, but the valid lanes need it too.
-    flat = sum((Expr.axis(a) * _count(extents[a + 1 :]) for a in range(len(extents))), ZERO)
-    at = [flat // _count(value.extents[a + 1 :]) % size for a, size in enumerate(value.extents)]
+    flat = sum((Expr.axis(a) * product(extents[a + 1 :]) for a in range(len(extents))), ZERO)
+    at = [flat // product(value.extents[a + 1 :]) % size for a, size in enumerate(value.extents)]
     kind, holes = values.type_syntax(value.dtype, extents)
     handle = current().emit(f"tile.reshape {{}} : {kind}", value.ir, *holes)
     return Value.of(handle, overhang.move(value.valid, at))
@@ -175,7 +171,7 @@ def cat(input: Any, other: Any, can_reorder: bool = False, dim: int = 0) -> Valu
     handle = current().emit(f"tile.cat {{}}, {{}} axis {axis}", dtype(a).ir, dtype(b).ir)
     if not a.valid and not b.valid:
         return Value.of(handle)
-    at = [Expr.axis(one) for one in range(a.ndim)]
+    at = coordinates.identity(a.ndim)
     at[axis] -= a.extents[axis]
     sides = [(*a.valid, -at[axis] - ONE), (*overhang.move(b.valid, at), at[axis])]
     return Value.of(handle, overhang.either(sides))
@@ -205,6 +201,6 @@ def gather(src: Any, index: Any, axis: int) -> Value:
     value, picks = values.to_value(src), values.to_value(index)
     if picks.ndim != value.ndim:
         raise Error(f"expected indices of rank {value.ndim}, found {picks.ndim}")
-    at = [Expr.axis(one) for one in range(value.ndim)]
+    at = coordinates.identity(value.ndim)
     at[wrap_axis(axis, value.ndim)] = values.to_index(picks)
     return values.gather(value, picks.extents, at).with_valid(picks.valid)

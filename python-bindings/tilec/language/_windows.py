@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tilec._core import Error, Expr
-from tilec._frontend import overhang, values
+from tilec._frontend import coordinates, overhang, values
 from tilec._frontend.sizes import ONE
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
@@ -58,6 +58,6 @@ def unfold(input: Any, axis: int, size: Any, step: Any) -> Value:
     _expect_at_least("a size", value.extents[axis], length)
     extents = [*value.extents, length]
     extents[axis] = (extents[axis] - length) // stride + ONE
-    at = [Expr.axis(one) for one in range(value.ndim)]
+    at = coordinates.identity(value.ndim)
     at[axis] = at[axis] * stride + Expr.axis(value.ndim)
     return values.reindex(value, tuple(extents), at)
