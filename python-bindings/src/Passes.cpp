@@ -1,4 +1,5 @@
-// Plugins, slots, and passes that are Python functions.
+// Plugins, slots, the passes of pipelines, and passes that are Python
+// functions.
 
 #include "Bindings.h"
 
@@ -75,10 +76,24 @@ static void load(std::string_view path) {
   getContext()->appendDialectRegistry(registry);
 }
 
+static std::vector<std::string> listPasses(std::string_view pipeline) {
+  registerPasses();
+  OpPassManager pm(ModuleOp::getOperationName());
+  check(parsePasses(pipeline, pm));
+  std::vector<std::string> texts;
+  for (Pass &pass : pm.getPasses()) {
+    llvm::raw_string_ostream os(texts.emplace_back());
+    pass.printAsTextualPipeline(os);
+  }
+  return texts;
+}
+
 void bindPasses(nb::module_ &module) {
   module.def("add_pass", addPass, "name"_a, "function"_a,
              nb::sig("def add_pass(name: str, function: "
                      "collections.abc.Callable[[str], str]) -> None"));
+  module.def("list_passes", listPasses, "pipeline"_a,
+             "Each pass with its options, and with those that slots hold now.");
   module.def("load_plugin", load, "path"_a);
   module.def(
       "set_slots",

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tilec import _core, _programs, ir
+from tilec import _core, _pipelines, _programs, ir
 from tilec._core import Error
 from tilec._dtypes import PointerType
 from tilec._frontend import entry, launches, parameters, source
@@ -21,7 +21,6 @@ from tilec._frontend.trace import Trace
 from tilec._tensor import Tensor
 
 Function = Callable[..., Any]
-_BEFORE_SPECIALIZING = "tile-structure", "tile-expand-collectives", "tile-promote-types"
 
 
 class Kernel(_core.Launcher):
@@ -68,6 +67,10 @@ class Kernel(_core.Launcher):
     def __tile_function__(self) -> Function:
         """What a call from another kernel runs."""
         return self._blueprint.function
+
+    @property
+    def _default_arch(self) -> str:
+        return "npu" if self._simulator == "npu" else ""
 
     def _trace(
         self,
@@ -158,16 +161,14 @@ class Kernel(_core.Launcher):
         )
 
     def ir(self, *args: Any, after: str = "", **keywords: Any) -> _core.Module:
-        """The IR for arguments like these, after a pipeline such as "tile-tiling".
+        """The IR for arguments like these, after passes such as "tile-masking,cse".
 
+        What a call would run before the first of them runs too.
         Needs no device. A `Tensor` can stand for an array, and does by default where the kernel
         declares one; its type defaults to float32.
         """
         module = self._module_for(args, keywords, is_variant=bool(after))
-        # No pass needs specializing done, so none would catch up on it as a call does.
-        if after.startswith("tile-") and not after.startswith(_BEFORE_SPECIALIZING):
-            after = f"tile-specialize,{after}"
-        return module.run(after) if after else module
+        return module.run(_pipelines.lead_up_to(after, self._default_arch)) if after else module
 
     def ptx(self, *args: Any, arch: str = "", **keywords: Any) -> str:
         """The PTX for arguments like these, which are as for `ir`."""
@@ -185,8 +186,7 @@ class Kernel(_core.Launcher):
         start = time.perf_counter()
         text = self._module_for(args, keywords, is_variant=True).text(locations=True)
         seconds = time.perf_counter() - start
-        default = "npu" if self._simulator == "npu" else ""
-        return _core.report(text, arch or default, seconds, linecache.getline)
+        return _core.report(text, arch or self._default_arch, seconds, linecache.getline)
 
     def build(
         self, path: str | os.PathLike[str], *args: Any, arch: str = "", **keywords: Any

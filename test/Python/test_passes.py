@@ -71,6 +71,16 @@ def test_a_registered_pass_has_a_name_in_pipelines():
         assert "sub.rn.f32" in add.ptx(x, x, x.copy())
 
 
+def test_ir_after_a_pass_has_its_target_and_the_earlier_slots():
+    arrays = [np.zeros(4, "f") for _ in range(3)]
+    with passes.slots(scheduled=add_to_sub):
+        assert "tile.sub" in str(add.ir(*arrays, after="tile-masking"))
+        assert "tile.sub" not in str(add.ir(*arrays, after="tile-tiling"))
+    assert 'target = "cpu"' in str(add.ir(*arrays, after="tile-vectorize"))
+    assert 'target = "npu"' in str(add.ir(*arrays, after="tile-synchronize"))
+    assert 'target = "npu"' in str(add.npu.ir(*arrays, after="tile-tiling"))
+
+
 def test_the_check_names_a_python_pass(launch, tmp_path):
     with passes.check_each():
         assert call(launch) == {8}

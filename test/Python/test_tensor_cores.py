@@ -205,6 +205,22 @@ def test_a_long_depth_is_split(run, rng, depth):
     assert_array_equal(c, expected)
 
 
+@pytest.mark.parametrize(
+    ("target", "after", "pipeline"),
+    [
+        ("", "tile-persist", "tile-to-threads"),
+        ("tile-set-target{target=sm_80},", "tile-pipeline", "tile-to-threads"),
+        ("tile-set-target{target=cpu128},", "tile-masking", "tile-to-vectors{arch=cpu128}"),
+    ],
+)
+def test_ir_after_a_pass_is_on_the_way_of_its_pipeline(target, after, pipeline):
+    arrays = np.ones((1096, 24), "e"), np.ones((24, 136), "e"), np.ones((1096, 136), "f")
+    kernel, real = in_blocks(64, 16, 16), tilec._core.list_passes(pipeline)
+    source = kernel.ir(*arrays, after=target + "tile-structure")
+    expected = source.run(",".join(real[: real.index(after) + 1]))
+    assert str(kernel.ir(*arrays, after=target + after)) == str(expected)
+
+
 def test_blocks_take_programs_in_turn(run, rng):
     """There are more programs than cores, and the last band of rows is short."""
     a, b = matrix(rng, (64 * 17 + 8, 24), BF16), matrix(rng, (24, 16 * 8 + 8), BF16)
@@ -243,8 +259,7 @@ def test_idle_warps_write_odd_rows(run, rng, dtype, order, cut):
     a, b = matrix(rng, (64 * 45 - cut, 16), "e"), matrix(rng, (16, 64 * 3), "e", "F")[:, cut:]
     c = np.ones((a.shape[0], b.shape[1]), dtype, order)
     kernel = in_blocks(64, 64, 16)
-    passes = "tile-select-mma,tile-select-tma,tile-persist,tile-assign-layouts"
-    assert "tile_gpu.relayed" in str(kernel.ir(a, b, c, after=passes))
+    assert "tile_gpu.relayed" in str(kernel.ir(a, b, c, after="tile-assign-layouts"))
     run(kernel, "wgmma copy_in role", a, b, c)
     assert_array_equal(c, product(a, b))
 
