@@ -20,6 +20,10 @@ namespace tile::python {
 namespace nb = nanobind;
 using namespace nb::literals;
 
+using Exprs = std::vector<Expr>;
+/// A file, a line and a column.
+using Place = std::tuple<std::string, unsigned, unsigned>;
+
 /// Becomes `tilec.Error`.
 struct Error : std::runtime_error {
   explicit Error(const Twine &message) : std::runtime_error(message.str()) {}
@@ -102,6 +106,21 @@ using PyModule = Handle<ModuleOp>;
 using PyOperation = Handle<Operation *>;
 using PyBlock = Handle<Block *>;
 using PyValue = Handle<Value>;
+
+/// Makes `==` that of C++. An object of another type is unequal.
+template <typename T, typename Hash>
+void bindEquality(nb::class_<T> &type, Hash hash) {
+  type.def(
+          "__eq__",
+          [](const T &self, nb::handle other) {
+            return nb::isinstance<T>(other) && self == nb::cast<T>(other);
+          },
+          "other"_a.none())
+      .def("__hash__", hash);
+}
+
+/// Throws if `text` is no attribute.
+Attribute readAttribute(StringRef text);
 
 /// The text of a type, as ops spell it.
 std::string spell(Type type);

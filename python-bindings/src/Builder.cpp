@@ -8,7 +8,6 @@
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Limits.h"
 
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -20,9 +19,6 @@
 namespace tile::python {
 
 namespace {
-using Place = std::tuple<std::string, unsigned, unsigned>;
-using Exprs = std::vector<Expr>;
-
 class PyBuilder {
 public:
   explicit PyBuilder(const PyModule &module)
@@ -47,8 +43,6 @@ public:
   Exprs dropProven(const Exprs &conditions, const Exprs &shape);
 
   PyModule module;
-  /// The values that the variables of expressions stand for.
-  llvm::SetVector<Value> variables;
 
 private:
   /// Text with its holes filled, and the values that it names.
@@ -60,11 +54,13 @@ private:
   Filled fill(StringRef format, const nb::args &holes);
   void write(nb::handle hole, Filled &filled, int depth = 0);
   void writeExpr(Expr expr, Filled &filled);
-  Value lookup(Expr variable);
+  Value lookup(unsigned variable);
   Block::iterator getPoint() {
     return next ? next->get()->getIterator() : block.get()->end();
   }
 
+  /// The values that the variables of expressions stand for.
+  llvm::SetVector<Value> variables;
   PyBlock block;
   std::optional<PyOperation> next;
   Location location;
@@ -88,17 +84,16 @@ static std::string getName(Value value, llvm::SetVector<Value> &operands) {
          std::to_string(llvm::find(operands, value) - operands.begin());
 }
 
-Value PyBuilder::lookup(Expr variable) {
-  if (size_t(variable.getValue()) >= variables.size())
+Value PyBuilder::lookup(unsigned variable) {
+  if (variable >= variables.size())
     throw Error("an expression has a variable of another builder");
-  return module.wrap(variables[variable.getValue()]).get();
+  return module.wrap(variables[variable]).get();
 }
 
 void PyBuilder::writeExpr(Expr expr, Filled &filled) {
   SmallVector<std::string> names;
   for (unsigned number : renumberVariables(expr))
-    names.push_back(getName(lookup(Expr::getVariable(getContext(), number)),
-                            filled.operands));
+    names.push_back(getName(lookup(number), filled.operands));
   llvm::raw_string_ostream os(filled.text);
   printExpr(os, expr, names);
 }
@@ -219,11 +214,7 @@ PyOperation PyBuilder::create(std::string_view format, const nb::args &holes) {
 
 void PyBuilder::setAttribute(const PyOperation &op, std::string_view name,
                              std::string_view format, const nb::args &holes) {
-  Filled filled = fill(format, holes);
-  Attribute value;
-  runUnlocated([&] {
-    return success(bool(value = parseAttribute(filled.text, getContext())));
-  });
+  Attribute value = readAttribute(fill(format, holes).text);
   op.getBeside(module)->setAttr(StringRef(name), value);
 }
 
@@ -274,9 +265,8 @@ Exprs PyBuilder::dropProven(const Exprs &conditions, const Exprs &shape) {
       throw Error("a condition uses an axis that the shape lacks");
     Expr local = condition;
     auto indices =
-        llvm::map_to_vector(renumberVariables(local), [&](unsigned number) {
-          return lookup(Expr::getVariable(getContext(), number));
-        });
+        llvm::map_to_vector(renumberVariables(local),
+                            [&](unsigned number) { return lookup(number); });
     if (!facts.prove(facts.import(local, indices).front()))
       open.push_back(condition);
   }

@@ -92,14 +92,9 @@ static std::vector<PyOperation> walk(const Owner &owner,
 template <typename T>
 static nb::class_<T> bindHandle(nb::module_ &module, const char *name,
                                 const char *summary) {
-  return nb::class_<T>(module, name, summary)
-      .def(
-          "__eq__",
-          [](const T &self, nb::handle other) {
-            return nb::isinstance<T>(other) && self == nb::cast<T>(other);
-          },
-          "other"_a.none())
-      .def("__hash__", &T::hash);
+  nb::class_<T> type(module, name, summary);
+  bindEquality(type, &T::hash);
+  return type;
 }
 
 static void bindModule(nb::class_<PyModule> type) {
@@ -141,8 +136,7 @@ static std::map<std::string, std::string> getAttributes(const PyOperation &op) {
   return texts;
 }
 
-static std::optional<std::tuple<std::string, unsigned, unsigned>>
-getLocation(const PyOperation &op) {
+static std::optional<Place> getLocation(const PyOperation &op) {
   auto place = op.get()->getLoc()->findInstanceOf<FileLineColLoc>();
   if (!place)
     return std::nullopt;

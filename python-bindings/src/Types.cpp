@@ -15,7 +15,6 @@
 
 namespace tile::python {
 
-using Exprs = std::vector<Expr>;
 using Replacements = std::vector<std::pair<Expr, Expr>>;
 
 [[noreturn]] static void refuseSize() {
@@ -84,15 +83,8 @@ static nb::bytes tabulate(Expr expr, const Exprs &conditions,
 }
 
 template <typename T>
-static void bindEquality(nb::class_<T> &type) {
-  type.def(
-          "__eq__",
-          [](T self, nb::handle other) {
-            return nb::isinstance<T>(other) && self == nb::cast<T>(other);
-          },
-          "other"_a.none())
-      .def("__hash__",
-           [](T self) { return llvm::DenseMapInfo<T>::getHashValue(self); });
+static size_t getHash(T self) {
+  return llvm::DenseMapInfo<T>::getHashValue(self);
 }
 
 static void bindExpr(nb::module_ &module) {
@@ -100,7 +92,7 @@ static void bindExpr(nb::module_ &module) {
       module, "Expr",
       "An index expression. Equal polynomials are equal objects. As a "
       "condition, it holds where it is at least 0.");
-  bindEquality(type);
+  bindEquality(type, getHash<Expr>);
   type.def(
           "__init__",
           [](Expr *self, int64_t value) {
@@ -148,11 +140,7 @@ static void bindExpr(nb::module_ &module) {
            "The int64 value in each lane, or -1 where a condition fails.");
 }
 
-std::string spell(Type type) {
-  StringRef mark = "'";
-  std::string quoted = quote(type);
-  return StringRef(quoted).trim(mark).str();
-}
+std::string spell(Type type) { return StringRef(quote(type)).trim('\'').str(); }
 
 static Type parseAnyType(std::string_view text) {
   checkText(text);
@@ -220,12 +208,17 @@ static std::optional<std::string> getLayout(Type type) {
   return llvm::formatv("{0}", tile.getLayout());
 }
 
-static Layout parseLayout(std::string_view text) {
-  checkText(text);
+Attribute readAttribute(StringRef text) {
   Attribute parsed;
   runUnlocated([&] {
     return success(bool(parsed = parseAttribute(text, getContext())));
   });
+  return parsed;
+}
+
+static Layout parseLayout(std::string_view text) {
+  checkText(text);
+  Attribute parsed = readAttribute(text);
   if (auto mapping = dyn_cast<MappingAttr>(parsed))
     return mapping.getValue().getLayout();
   if (auto layout = dyn_cast<gpu::LayoutAttr>(parsed))
@@ -263,7 +256,7 @@ void bindTypes(nb::module_ &module) {
   bindExpr(module);
   nb::class_<Type> type(module, "Type",
                         "A type, such as f32, f32[4, N] or view<f32[N]>.");
-  bindEquality(type);
+  bindEquality(type, getHash<Type>);
   type.def(
           "__init__",
           [](Type *self, std::string_view text) {
