@@ -36,8 +36,8 @@ public:
   explicit Tracer(KernelOp kernel)
       : facts(kernel), block(*kernel.getThreads()),
         // Where a launch gives the threads, their numbers are unknown.
-        size(block.empty() ? 1 : llvm::product_of(block)) {
-    run(kernel.getBody().front(), Threads(size, true));
+        numThreads(block.empty() ? 1 : llvm::product_of(block)) {
+    run(kernel.getBody().front(), Threads(numThreads, true));
   }
 
   BankConflicts conflicts;
@@ -51,7 +51,7 @@ private:
   }
 
   Column tabulate(function_ref<Known(int64_t)> getOne) const {
-    Column column(size);
+    Column column(numThreads);
     for (auto [thread, known] : llvm::enumerate(column))
       known = getOne(int64_t(thread));
     return column;
@@ -90,7 +90,7 @@ private:
   }
 
   Threads filter(Threads threads, function_ref<bool(int64_t)> keeps) const {
-    for (int64_t thread : llvm::seq(size))
+    for (int64_t thread : llvm::seq(numThreads))
       if (threads[thread] && !keeps(thread))
         threads.reset(thread);
     return threads;
@@ -193,6 +193,11 @@ private:
         .Default(Known());
   }
 
+  //===--------------------------------------------------------------------===//
+  // Banks
+  //===--------------------------------------------------------------------===//
+
+  /// Raises the conflicts of `op` to those of its worst warp.
   void measure(Operation *op, const Access &access, const Threads &active) {
     Threads takers = filter(active, [&](int64_t thread) {
       return thread % WarpSize < access.lanes &&
@@ -203,9 +208,9 @@ private:
     auto swizzled = gpu::SwizzledShape::of(getRoot(access.pointer));
     bool isKnown = true;
     int64_t most = 0;
-    for (int64_t first = 0; first < size; first += WarpSize) {
+    for (int64_t first = 0; first < numThreads; first += WarpSize) {
       auto getAddress = [&](int64_t lane) -> Known {
-        if (first + lane >= size || !takers[first + lane])
+        if (first + lane >= numThreads || !takers[first + lane])
           return std::nullopt;
         Known at = advance(access.pointer, access.offset, access.indices,
                            first + lane);
@@ -252,7 +257,7 @@ private:
                function_ref<void()> endTurn) {
     ValueRange carried = loop.getRegionIterArgs();
     assign(carried, loop.getInits(), all);
-    Threads active = all, unsure(size);
+    Threads active = all, unsure(numThreads);
     for (bool isFirst = true;; isFirst = false) {
       active = filter(active, [&](int64_t thread) {
         Known holds = goesOn(thread);
@@ -319,7 +324,7 @@ private:
 
   Facts facts;
   ArrayRef<int64_t> block;
-  int64_t size;
+  int64_t numThreads;
   DenseMap<Value, Column> columns;
   DenseMap<Operation *, int64_t> turns;
 };
