@@ -130,6 +130,12 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
   return op->emitOpError() << "has the unknown attribute " << entry.getName();
 }
 
+std::optional<int64_t> getResidentBlocks(KernelOp kernel) {
+  auto stated =
+      kernel->getAttrOfType<IntegerAttr>(TileGPUDialect::ResidentAttrName);
+  return stated ? std::optional(stated.getInt()) : std::nullopt;
+}
+
 StringRef getMmaKind(Operation *op) {
   auto kind = op->getAttrOfType<StringAttr>(TileGPUDialect::MmaAttrName);
   return kind ? kind.getValue() : "";

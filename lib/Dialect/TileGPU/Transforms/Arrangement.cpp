@@ -2,6 +2,7 @@
 
 #include "Arrangement.h"
 
+#include "AxisOrder.h"
 #include "Owners.h"
 
 #include "tile/Support/Banks.h"
@@ -11,15 +12,6 @@
 namespace tile::gpu {
 
 constexpr int64_t VectorBytes = 16;
-
-size_t moveFirst(SmallVectorImpl<int64_t> &axes,
-                 function_ref<bool(int64_t)> isFirst) {
-  SmallVector<int64_t> rest =
-      llvm::filter_to_vector(axes, std::not_fn(isFirst));
-  llvm::erase_if(axes, std::not_fn(isFirst));
-  axes.append(rest);
-  return axes.size() - rest.size();
-}
 
 Arrangement::Arrangement(ArrayRef<int64_t> shape, Skew skew, int64_t innermost)
     : shape(shape), strides(shape.size()), skew(skew) {

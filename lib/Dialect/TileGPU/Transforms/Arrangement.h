@@ -7,11 +7,6 @@
 
 namespace tile::gpu {
 
-/// Moves the `axes` that satisfy `isFirst` to the front, keeps all other order,
-/// and returns how many those are.
-size_t moveFirst(SmallVectorImpl<int64_t> &axes,
-                 function_ref<bool(int64_t)> isFirst);
-
 /// A gap of some `elements` after every `period` steps along `axis`, which
 /// moves what follows to other banks.
 struct Skew {

@@ -3,27 +3,21 @@
 // Groups decide from the largest down, and each hands a layout only to groups
 // that have none yet. So every group is visited once, and nothing is undone.
 
+#include "AssignLayouts.h"
+
 #include "ChooseLayout.h"
+#include "Coalesce.h"
 #include "WarpLayouts.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Dialect/Tile/IR/Syntax.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
-
-#include "mlir/IR/Remarks.h"
 
 namespace tile::gpu {
 
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
-
-Value convertLayout(TileBuilder &builder, Value tile, const Layout &layout) {
-  remark::missed(tile.getLoc(), remark::RemarkOpts::name("convert").category(
-                                    "tile-assign-layouts"))
-      << remark::reason(
-             "two layouts meet, so the tile goes through shared memory");
-  return ConvertLayoutOp::create(builder, withLayout(tile.getType(), layout),
-                                 tile);
-}
 
 namespace {
 class LayoutAssigner {

@@ -8,9 +8,10 @@
 // The blocks of a cluster meet only in global memory. That gets its barriers
 // first, which span the cluster; shared memory then gets those it still needs.
 
+#include "Barriers.h"
+
 #include "tile/Analysis/Memory.h"
 #include "tile/Dialect/Tile/IR/Symbols.h"
-#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

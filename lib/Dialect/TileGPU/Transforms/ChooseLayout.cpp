@@ -2,8 +2,7 @@
 
 #include "ChooseLayout.h"
 
-#include "Arrangement.h"
-#include "DenseRange.h"
+#include "AxisOrder.h"
 
 #include "tile/Analysis/Memory.h"
 #include "tile/Support/TargetDescription.h"
@@ -257,7 +256,7 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps) {
 /// assembler does not know that, and would give a large block all registers.
 std::optional<int64_t> chooseResidentBlocks(KernelOp kernel,
                                             ArrayRef<Wishes> groups) {
-  constexpr int64_t CoreRegisters = 1 << 16, Temporaries = 24;
+  constexpr int64_t Temporaries = 24;
   int64_t warps = int64_t(*kernel.getWarps()), held = 0;
   // Enough for a network on keys of 64 bits. Its rare paths may spill, but must
   // not leave the core without warps.

@@ -43,12 +43,4 @@ Layout chooseLayout(const Wishes &wishes, const Layout &blocks, int64_t warps);
 std::optional<int64_t> chooseResidentBlocks(KernelOp kernel,
                                             ArrayRef<Wishes> groups);
 
-/// The tile in another layout, with a remark.
-Value convertLayout(TileBuilder &builder, Value tile, const Layout &layout);
-
-/// Finds a better way for each access that the layout of its group serves
-/// badly. A layout that is `stated` stays that of its accesses.
-LogicalResult coalesce(Facts &facts, ArrayRef<LaneGroup> groups,
-                       ArrayRef<Wishes> wishes, ArrayRef<bool> stated);
-
 } // namespace tile::gpu

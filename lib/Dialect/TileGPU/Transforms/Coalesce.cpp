@@ -1,8 +1,9 @@
 // Decides how an access gets to be wide and coalesced where the layout of its
-// group does not make it so: in a layout of its own, or staged.
+// group does not make it so: in a layout of its own, staged, or relayed.
+
+#include "Coalesce.h"
 
 #include "Apart.h"
-#include "ChooseLayout.h"
 #include "DenseRange.h"
 
 #include "tile/Analysis/Memory.h"
@@ -38,6 +39,15 @@ static bool isEfficient(const Wishes &access, const Layout &layout,
   // sectors in pairs, and the cache drops the other one of data that is read
   // once.
   return bytes >= (unit == VectorBytes && !isReadOnce ? 1 : 2) * SectorBytes;
+}
+
+Value convertLayout(TileBuilder &builder, Value tile, const Layout &layout) {
+  remark::missed(tile.getLoc(), remark::RemarkOpts::name("convert").category(
+                                    "tile-assign-layouts"))
+      << remark::reason(
+             "two layouts meet, so the tile goes through shared memory");
+  return ConvertLayoutOp::create(builder, withLayout(tile.getType(), layout),
+                                 tile);
 }
 
 /// Converts the tiles that `op` takes, and the one that it gives.
@@ -171,7 +181,8 @@ private:
 };
 } // namespace
 
-/// Whether the block goes on to another product, which `op` would hold up.
+/// Marks `op` as relayed if it can be, and would otherwise hold up another
+/// product. Says whether it has that mark.
 static bool tryRelaying(Facts &facts, WriteOp op) {
   if (std::optional<bool> stated =
           getChoice(op, TileGPUDialect::RelayedAttrName))

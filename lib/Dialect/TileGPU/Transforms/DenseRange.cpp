@@ -2,7 +2,7 @@
 
 #include "DenseRange.h"
 
-#include "Arrangement.h"
+#include "AxisOrder.h"
 
 #include "tile/Analysis/LaneGroups.h"
 #include "tile/Analysis/Memory.h"
@@ -10,15 +10,6 @@
 #include "tile/Support/TargetDescription.h"
 
 namespace tile::gpu {
-
-SmallVector<int64_t> getAxisOrder(Type lanes, DenseI64ArrayAttr stated) {
-  SmallVector<int64_t> shape = getLanes(lanes);
-  auto order = llvm::to_vector(llvm::reverse(llvm::seq<int64_t>(shape.size())));
-  if (stated)
-    order.assign(stated.asArrayRef().begin(), stated.asArrayRef().end());
-  moveFirst(order, [&](int64_t axis) { return shape[axis] > 1; });
-  return order;
-}
 
 /// Null if the pointer passes through a region, or is made from a number.
 static Value getBase(Value pointer) {

@@ -28,8 +28,4 @@ struct DenseRange {
 FailureOr<DenseRange> findDenseRange(Facts &facts, const Owners &owners,
                                      IndexedOpInterface op, StringRef &reason);
 
-/// The axes of an access, from the most to the least contiguous. Those with one
-/// lane come last.
-SmallVector<int64_t> getAxisOrder(Type lanes, DenseI64ArrayAttr stated);
-
 } // namespace tile::gpu

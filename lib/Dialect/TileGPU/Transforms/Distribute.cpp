@@ -4,12 +4,13 @@
 // register factors. So most ops only change their types, and those with index
 // expressions get the whole tile's coordinates in terms of `thread.x`.
 
+#include "AssignLayouts.h"
 #include "ChooseLayout.h"
 #include "Distributor.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"
-#include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "Arrangement.h"
+#include "Barriers.h"
 #include "Owners.h"
+
+#include "tile/Analysis/Facts.h"
 
 namespace tile::gpu {
 
@@ -79,6 +82,8 @@ private:
   void rewritePrint(PrintOp op);
 
   // Products.cpp
+  /// The accumulator of `op`, or else zeros.
+  Value getInitialSums(DotOp op);
   /// Whether tensor cores can read `tile` as operand `side` of a dot.
   static bool canMultiply(const SharedTile &tile, unsigned side);
   SharedTile shareOperand(DotOp op, unsigned side);

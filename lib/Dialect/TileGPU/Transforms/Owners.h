@@ -4,20 +4,21 @@
 #pragma once
 
 #include "tile/Dialect/Tile/IR/Builder.h"
-#include "tile/Dialect/TileGPU/Transforms/Passes.h"
-
-namespace tile {
-class Facts;
-} // namespace tile
+#include "tile/Dialect/TileGPU/IR/Ops.h"
 
 namespace tile::gpu {
 
 constexpr int64_t WarpSize = TileGPUDialect::WarpSize;
+/// The most warps in a `tile_gpu.relay`: those that the producer leaves idle.
+constexpr int64_t RelayWarps = 3;
+
+/// The layout of a tile that has one.
+const Layout &getLayout(Type tile);
+Type withLayout(Type tile, const Layout &layout);
 
 /// A layout is `getBlocks(layout) * getBlockPart(layout)`.
 Layout getBlocks(const Layout &layout);
 Layout getBlockPart(const Layout &layout);
-Type withLayout(Type tile, const Layout &layout);
 
 /// How many consecutive elements along `axis` a thread holds.
 int64_t getRun(const Layout &layout, int64_t axis);
@@ -30,15 +31,6 @@ inline int64_t getElementBytes(Type type) {
 /// some constants: those. `from` and `to` are the shapes of input and result.
 std::optional<SmallVector<int64_t>>
 getXorMasks(GatherOp op, ArrayRef<int64_t> from, ArrayRef<int64_t> to);
-
-/// As the ops of warps take it.
-struct Address {
-  Value pointer;
-  uint32_t offset;
-};
-/// `offset` is in the variables of the facts. `map` may replace their values.
-Address splitAddress(TileBuilder &builder, Facts &facts, Value pointer,
-                     Expr offset, function_ref<Value(Value)> map = {});
 
 /// The threads and blocks that share a program.
 struct Owners {

@@ -3,7 +3,6 @@
 #include "Pairs.h"
 
 #include "tile/Dialect/Tile/IR/Symbols.h"
-#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
 namespace tile::gpu {
 

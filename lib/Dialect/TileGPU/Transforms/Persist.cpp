@@ -75,8 +75,9 @@ public:
       return count;
     }
     prepareBands();
-    // In a short kernel, to start and end together costs more than this gains.
-    if (sharesCopies())
+    // Only blocks that persist form pairs: with one program each, to start and
+    // end together would cost more than the shared copies gain.
+    if (trySharingCopies())
       remark::passed(kernel.getLoc(), options)
           << remark::reason("pairs of blocks share their copies");
     remark::passed(kernel.getLoc(), options)
@@ -86,7 +87,7 @@ public:
   }
 
 private:
-  bool isEven() {
+  bool hasEqualWork() {
     return !body.walk([&](LoopLikeOpInterface loop) {
                   auto counted = dyn_cast<ForOp>(*loop);
                   return WalkResult(success(
@@ -102,7 +103,7 @@ private:
     if (!count)
       return "the kernel states no grid of one axis";
     // The hardware deals out uneven work better.
-    if (!isEven())
+    if (!hasEqualWork())
       return "their work may differ";
     if (facts.decide(count - cores - 1) == false)
       return "there are no more of them than cores";
@@ -119,7 +120,7 @@ private:
 
   /// Neighbours in a row share the lhs. Bands can also make neighbours of two
   /// programs in a column, which share the rhs.
-  bool sharesCopies() {
+  bool trySharingCopies() {
     if (kernel->hasAttr(TileGPUDialect::MulticastAttrName) ||
         kernel.getCluster() || cores % PairSize != 0 ||
         (kernel.getSteps() && readsGridSize()))

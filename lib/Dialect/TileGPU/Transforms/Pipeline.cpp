@@ -11,11 +11,13 @@
 // The one barrier shows each thread the copies of the others, and tells it that
 // all are done with the stage that it fills next.
 
+#include "Address.h"
 #include "Owners.h"
 #include "Turns.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/Memory.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Remarks.h"

@@ -7,6 +7,8 @@
 // one that precedes it is on every path to it. Two lives may share bytes if
 // such a barrier lies between them and, inside a loop, another on the way back.
 
+#include "PlanShared.h"
+
 #include "tile/Analysis/Memory.h"
 #include "tile/Analysis/Steps.h"
 #include "tile/Dialect/Tile/IR/Builder.h"

@@ -1,6 +1,7 @@
 // Distributes dots: to tensor cores, or to the FMA of each thread.
 
 #include "Distributor.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Support/TargetDescription.h"
 
@@ -8,19 +9,8 @@
 
 namespace tile::gpu {
 
-Layout getSumLayout(ArrayRef<int64_t> shape) {
-  SmallVector<Layout::Factors> axes(shape.size() - 2);
-  axes.push_back({{Owner::Warp, shape.end()[-2] / WarpRows, 1},
-                  {Owner::Register, 2, 1},
-                  {Owner::Lane, 8, 4}});
-  axes.push_back({{Owner::Register, shape.back() / 8, 2},
-                  {Owner::Lane, 4, 1},
-                  {Owner::Register, 2, 1}});
-  return Layout(axes).withRowMajorRegisters();
-}
-
-bool canMultiplyRegisters(Value tile) {
-  return getElementBytes(tile.getType()) == 2;
+Value Distributor::getInitialSums(DotOp op) {
+  return op.getAcc() ? Value(op.getAcc()) : builder.integer(op.getType(), 0);
 }
 
 bool Distributor::canMultiply(const SharedTile &tile, unsigned side) {
@@ -43,11 +33,9 @@ Distributor::SharedTile Distributor::shareOperand(DotOp op, unsigned side) {
     isTransposed = getRun(layout, last) < getRun(layout, last - 1);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointAfterValue(local);
-  SharedTile tile{
-      declareSwizzled(*SwizzledShape::choose(
-          getDataType(getElementType(local.getType()), layout.getShape()),
-          isTransposed)),
-      builder.integer(builder.getIndexType(), 0), isTransposed};
+  SharedTile tile{declareSwizzled(chooseShape(getElementType(local.getType()),
+                                              layout, isTransposed)),
+                  builder.integer(builder.getIndexType(), 0), isTransposed};
   fill(tile, local, layout);
   return tile;
 }
@@ -72,8 +60,7 @@ Value Distributor::multiplyByWgmma(DotOp op) {
       isa_and_present<ElementwiseOpInterface>(start) && start->hasOneUse() &&
       start->getBlock() == op->getBlock())
     start->moveBefore(op);
-  inputs.push_back(op.getAcc() ? Value(op.getAcc())
-                               : builder.integer(op.getType(), 0));
+  inputs.push_back(getInitialSums(op));
   auto product = WgmmaOp::create(builder, op.getType(), inputs, lhsTransposed,
                                  rhsTransposed);
   return WgmmaWaitOp::create(builder, op.getType(), product.getResults(),
@@ -98,8 +85,7 @@ Value Distributor::multiplyByFma(DotOp op) {
          size % 2 == 0 && 3 * bytes > 2 * TargetDescription::of(op).sharedBytes;
          bytes /= 2)
       size /= 2;
-  Value sum =
-      op.getAcc() ? Value(op.getAcc()) : builder.integer(op.getType(), 0);
+  Value sum = getInitialSums(op);
   for (int64_t start = 0; start < depth; start += size)
     sum = multiplyBand(op, sum, start, size);
   return sum;

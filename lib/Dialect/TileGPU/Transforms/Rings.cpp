@@ -5,7 +5,10 @@
 // done with it. That runs as it is, one copy at a time. --tile-specialize-warps
 // then moves thread 0's part ahead.
 
+#include "Address.h"
 #include "Distributor.h"
+#include "PlanShared.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Support/TargetDescription.h"
@@ -182,14 +185,14 @@ void Distributor::shrinkRings() {
     return *SwizzledShape::of(ring.buffer);
   };
   auto getStages = [&](const Ring &ring) { return getShape(ring).stages; };
-  auto countBytes = [&] {
+  auto measure = [&] {
     int64_t bytes = measureShared(kernel);
     for (const Ring &ring : rings)
       bytes += 2 * getStages(ring) * int64_t(sizeof(uint64_t));
     return bytes;
   };
   while (!rings.empty() &&
-         countBytes() > TargetDescription::of(kernel).sharedBytes) {
+         measure() > TargetDescription::of(kernel).sharedBytes) {
     Ring &ring = *llvm::max_element(rings, [&](const Ring &a, const Ring &b) {
       return std::pair(getStages(a), -a.depth) <
              std::pair(getStages(b), -b.depth);

@@ -1,6 +1,7 @@
 // --tile-select-mma
 
 #include "WarpLayouts.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Dialect/Tile/IR/Builder.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
@@ -12,42 +13,6 @@ namespace tile::gpu {
 
 #define GEN_PASS_DEF_SELECTMMAPASS
 #include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
-
-int64_t countWgmmaWarps(DotOp op) {
-  return getLanes(op.getType()).end()[-2] / WarpRows;
-}
-
-StringRef findWgmmaObstacle(DotOp op, int64_t warps) {
-  auto kernel = op->getParentOfType<KernelOp>();
-  Type element = op.getLhs().getType().getElementType();
-  if (!TargetDescription::of(op).hasMatrixUnit)
-    return "the target has none that Tile uses";
-  if (MatrixUnit::getSumType(element) != op.getType().getElementType())
-    return "they do not take its types";
-  if (kernel.isThreadLevel() || kernel.getCluster().value_or(1) > 1)
-    return "the kernel states its threads or a cluster";
-  SmallVector<int64_t> shape = getLanes(op.getType());
-  int64_t columns = shape.pop_back_val(), rows = shape.pop_back_val();
-  if (llvm::product_of(shape) != 1)
-    return "its block has a batch";
-  if (!llvm::is_contained({1, 2, 4}, rows / MatrixUnit::Rows) ||
-      rows != warps * WarpRows)
-    return "they need 64, 128 or 256 rows, and a warp for each 16";
-  if (rows * columns > MatrixUnit::MaxSums ||
-      !MatrixUnit::takes(NumberFormat::of(element).getBytes(), columns,
-                         getLanes(op.getLhs().getType()).back()))
-    return "they need a multiple of 16 columns up to 256, at most 32768 sums, "
-           "and a depth that is a multiple of 32 bytes";
-  if (MatrixUnit::isImprecise(element) &&
-      getLanes(op.getLhs().getType()).back() > MatrixUnit::MaxImpreciseDepth)
-    return "they would lose too many bits in so long a sum of 8-bit floats";
-  return "";
-}
-
-int64_t countBytes(Value tile) {
-  return *countLanes(tile.getType()) *
-         NumberFormat::of(getElementType(tile.getType())).getBytes();
-}
 
 /// Leaves the tensor cores only the sum of one dot, and adds that up in f32.
 static void keepSumApart(DotOp op) {

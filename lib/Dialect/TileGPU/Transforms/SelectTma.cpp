@@ -1,6 +1,7 @@
 // --tile-select-tma
 
 #include "Apart.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Analysis/Box.h"
 #include "tile/Analysis/LaneGroups.h"
@@ -60,15 +61,14 @@ public:
               extra = isStore(op) || !isOperand(getTile(op)) ? bytes : 0;
       if (box && extra + (isStore(op) ? turnBytes : 0) > room)
         box.reset(), reason = "shared memory is short";
+      // Without TMA, --tile-pipeline will want stages for it instead.
+      turnBytes += !isStore(op) && isInLoop(op) ? bytes : 0;
       if (!box) {
         remark::missed(op->getLoc(), getRemark())
             << remark::reason("the access does without TMA, as {0}", reason);
-        // --tile-pipeline will want stages for it too.
-        turnBytes += !isStore(op) && isInLoop(op) ? bytes : 0;
         continue;
       }
       room -= extra;
-      turnBytes += !isStore(op) && isInLoop(op) ? bytes : 0;
       llvm::for_each(box->needed, [&](Expr fact) { facts.require(fact); });
       chosen.emplace_back(op, *box);
     }

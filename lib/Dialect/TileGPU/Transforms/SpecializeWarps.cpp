@@ -10,6 +10,7 @@
 #include "Owners.h"
 #include "Slice.h"
 
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Support/TargetDescription.h"
 
 #include "mlir/IR/Remarks.h"

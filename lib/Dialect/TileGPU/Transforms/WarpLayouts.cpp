@@ -2,7 +2,8 @@
 
 #include "WarpLayouts.h"
 
-#include "DenseRange.h"
+#include "AxisOrder.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Analysis/Box.h"
 #include "tile/Support/TargetDescription.h"

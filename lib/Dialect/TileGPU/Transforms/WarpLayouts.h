@@ -9,8 +9,9 @@
 
 namespace tile::gpu {
 
-/// Marks `op` with "mma" or "fma" and states the kernel's warps, or gives the
-/// reason why neither suits. Takes the bytes that stay in use from `room`.
+/// Marks `op` with "mma" or else "fma", if either suits, and states the
+/// kernel's warps. Takes the bytes that stay in use from `room`. Gives the
+/// reason why it is no "mma"; empty if it is one.
 StringRef selectWarpProduct(DotOp op, int64_t &room);
 
 /// Why `op` cannot be a product of the `kind` "mma" or "fma"; empty if it can.

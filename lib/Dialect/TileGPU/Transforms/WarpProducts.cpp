@@ -4,26 +4,16 @@
 // is, and --tile-pipeline then replaces the writes by copies that start
 // earlier.
 
+#include "Address.h"
 #include "Distributor.h"
 #include "WarpLayouts.h"
+#include "WgmmaLayouts.h"
 
 #include "tile/Analysis/Facts.h"
 
 #include <numeric>
 
 namespace tile::gpu {
-
-Address splitAddress(TileBuilder &builder, Facts &facts, Value pointer,
-                     Expr offset, function_ref<Value(Value)> map) {
-  offset = facts.simplify(offset);
-  int64_t constant = offset.getConstantTerm();
-  if (!llvm::isInt<32>(constant))
-    constant = 0;
-  Indexing by = facts.toIndexing(offset - constant);
-  if (map)
-    llvm::transform(by.indices, by.indices.begin(), map);
-  return {builder.advance(pointer, by), uint32_t(constant)};
-}
 
 void Distributor::skipToSources() {
   kernel.walk([&](DotOp op) {
@@ -197,8 +187,7 @@ Value Distributor::multiplyInRegisters(DotOp op) {
     }
     return sum;
   };
-  Value init =
-      op.getAcc() ? Value(op.getAcc()) : builder.integer(op.getType(), 0);
+  Value init = getInitialSums(op);
   if (turn == depth)
     return multiply(builder.integer(builder.getIndexType(), 0), init);
   return builder

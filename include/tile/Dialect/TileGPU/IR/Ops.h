@@ -15,6 +15,8 @@
 
 namespace tile::gpu {
 constexpr int64_t WarpgroupSize = 128;
+/// The registers of 32 bits that the blocks on one core share.
+constexpr int64_t CoreRegisters = 1 << 16;
 /// Of what the copy engine reads or writes.
 constexpr int64_t MaxTensorRank = 5;
 /// The programs that share a `tile_gpu.tensor_load` with `multicast`.
@@ -27,6 +29,8 @@ getRowAxes(int64_t axis, std::optional<ArrayRef<int64_t>> wraps, int64_t rows);
 
 /// The threads that are no producers; 0 if the kernel has no roles.
 int64_t countConsumers(KernelOp kernel);
+/// The kernel's `tile_gpu.resident`, if it states that.
+std::optional<int64_t> getResidentBlocks(KernelOp kernel);
 /// Whether all threads of a cluster must reach `op`.
 bool joinsCluster(Operation *op);
 /// Whether `op` is a dot that is marked for tensor cores.
