@@ -319,6 +319,13 @@ LogicalResult WgmmaOp::verify() {
   return verifyPendingUses(*this);
 }
 
-LogicalResult WgmmaWaitOp::verify() { return verifyKernel(*this); }
+LogicalResult WgmmaWaitOp::verify() {
+  for (Type type : getInputs().getTypes())
+    if (Type sum = getElementType(type);
+        !sum.isF32() && !sum.isSignlessInteger(32))
+      return emitOpError() << "expected sums of 'f32' or 'i32', found "
+                           << quote(type);
+  return verifyKernel(*this);
+}
 
 } // namespace tile::gpu

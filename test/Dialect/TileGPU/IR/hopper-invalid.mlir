@@ -157,6 +157,13 @@ tile.kernel @k() threads [128] {
 
 // -----
 
+tile.kernel @k(%wide: i64) threads [128] {
+  // expected-error @below {{expected sums of 'f32' or 'i32', found 'i64'}}
+  %0 = tile_gpu.wgmma_wait(%wide) pending 0
+}
+
+// -----
+
 tile.kernel @k() threads [128] {
   // expected-error @below {{expected a view of 1 to 256 i64, found 'view<i32[1]>'}}
   %full = tile_gpu.mbarriers arrivals 1 : view<i32[1]>
