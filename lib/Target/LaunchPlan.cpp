@@ -151,6 +151,12 @@ SmallVector<DeclareOp> getWorkspaces(KernelOp kernel) {
                                 [](DeclareOp op) { return op.isWorkspace(); });
 }
 
+unsigned getWorkspaceNumber(DeclareOp workspace) {
+  SmallVector<DeclareOp> all =
+      getWorkspaces(workspace->getParentOfType<KernelOp>());
+  return llvm::find(all, workspace) - all.begin();
+}
+
 std::string describeFailure(AssertOp op) {
   std::string text;
   llvm::raw_string_ostream os(text);

@@ -14,11 +14,14 @@ Type toNumberType(MLIRContext *context, runtime::ElementType element);
 /// no meta symbols left in its arguments, grid or facts.
 runtime::Signature buildSignature(SignatureOpInterface function);
 
-/// What the host says when `op` has failed.
+/// What the host says when `op` has failed, in the form of a compiler's
+/// diagnostic.
 std::string describeFailure(AssertOp op);
 
 /// In the order of the plan's.
 SmallVector<DeclareOp> getWorkspaces(KernelOp kernel);
+/// The position of `workspace` among those of its kernel.
+unsigned getWorkspaceNumber(DeclareOp workspace);
 /// What multiplies to the bytes of a buffer.
 SmallVector<Expr> getByteFactors(DeclareOp buffer);
 runtime::WorkspacePlan buildWorkspacePlan(ArrayRef<Expr> factors,

@@ -43,7 +43,7 @@ private:
   // Vectors.cpp
   LogicalResult lowerVectorOp(Operation *op);
   LogicalResult lowerReduce(ReduceOp op);
-  LogicalResult lowerShuffle(GatherOp op);
+  LogicalResult lowerGather(GatherOp op);
   /// Applies `emit` to each lane of the vectors in turn.
   Value mapLanes(ArrayRef<Value> vectors,
                  function_ref<Value(ArrayRef<Value>)> emit);

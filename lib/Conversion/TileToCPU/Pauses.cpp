@@ -61,9 +61,10 @@ LogicalResult CPULowering::lowerWarpShuffle(gpu::ShuffleOp op) {
                 b.fromMemory(received, NumberFormat::of(op.getType())));
 }
 
-static int64_t countBytes(Type type) {
+/// `type` is one of the LLVM dialect.
+static int64_t countFrameBytes(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
-    return vector.getNumElements() * countBytes(vector.getElementType());
+    return vector.getNumElements() * countFrameBytes(vector.getElementType());
   return type.isIntOrFloat() ? (type.getIntOrFloatBitWidth() + 7) / 8
                              : int64_t(sizeof(void *));
 }
@@ -102,7 +103,8 @@ void CPULowering::makeResumable() {
     if (later.empty())
       continue;
     int64_t offset = needs.threadBytes;
-    needs.threadBytes += int64_t(llvm::alignTo(countBytes(value.getType()), 8));
+    needs.threadBytes +=
+        int64_t(llvm::alignTo(countFrameBytes(value.getType()), 8));
     b.setInsertionPointAfterValue(value);
     LLVM::StoreOp::create(b, value, b.offset(frame, offset), /*alignment=*/8);
     for (OpOperand *use : later) {

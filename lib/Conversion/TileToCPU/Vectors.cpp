@@ -49,7 +49,8 @@ LogicalResult CPULowering::lowerReduce(ReduceOp op) {
                 b.make<LLVM::ExtractElementOp>(vector, b.i32(0)));
 }
 
-LogicalResult CPULowering::lowerShuffle(GatherOp op) {
+/// Only one with constant indices, which is a shuffle of the vector.
+LogicalResult CPULowering::lowerGather(GatherOp op) {
   SmallVector<Expr> exprs = op.getExprList();
   if (op.getType() != op.getInput().getType() || !op.getIndices().empty() ||
       llvm::any_of(exprs, [](Expr e) { return e.contains(ExprKind::Symbol); }))
@@ -102,7 +103,7 @@ LogicalResult CPULowering::lowerVectorOp(Operation *op) {
                                                b.getI64VectorAttr(lanes)));
       })
       .Case([&](ReduceOp reduce) { return lowerReduce(reduce); })
-      .Case([&](GatherOp gather) { return lowerShuffle(gather); })
+      .Case([&](GatherOp gather) { return lowerGather(gather); })
       .Case([&](ReadOp read) { return lowerRead(read); })
       .Case([&](WriteOp write) { return lowerWrite(write); })
       .Default(emitUnknown);

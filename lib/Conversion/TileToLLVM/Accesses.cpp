@@ -3,7 +3,6 @@
 #include "KernelLowering.h"
 
 #include "tile/Support/TargetDescription.h"
-
 #include "tile/Target/LaunchPlan.h"
 
 namespace tile {
@@ -37,12 +36,10 @@ LogicalResult KernelLowering::lower(DeclareOp op) {
   std::optional<uint64_t> bytes = op.getBytes();
   if ((!bytes && !op.getIsDynamic()) || op.getInit())
     return emitUnlowered(op);
-  if (op.isWorkspace()) {
-    SmallVector<DeclareOp> all = getWorkspaces(kernel);
+  if (op.isWorkspace())
     return define(op.getResult(),
                   getParameter(runtime::MachineParameter::Kind::Workspace,
-                               llvm::find(all, op) - all.begin()));
-  }
+                               getWorkspaceNumber(op)));
   if (op.getSpace() == Space::Shared)
     return lowerForTarget(op);
   if (op.getSpace() == Space::Global)

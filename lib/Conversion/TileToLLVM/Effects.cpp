@@ -96,7 +96,6 @@ LogicalResult KernelLowering::lower(AtomicOp op) {
                              format));
 }
 
-/// In the form of a compiler's diagnostic.
 LogicalResult KernelLowering::lower(AssertOp op) {
   using Kind = runtime::MachineParameter::Kind;
   auto [entry, isNew] =

@@ -112,16 +112,4 @@ Value NVVMLowering::emitAtomic(AtomicOp op, Value address, Value value,
       .front();
 }
 
-LogicalResult NVVMLowering::lowerOp(Operation *op) {
-  if (auto atomic = dyn_cast<AtomicOp>(op);
-      atomic && NumberFormat::of(getElementType(atomic.getType())).width > 64 &&
-      atomic.getKind() != AtomicKind::Store && isBeforeHopper(op))
-    return emitUnsupported(op) << "atomics that read 128 bits need sm_90";
-  awaitCluster(op);
-  if (failed(KernelLowering::lowerOp(op)))
-    return failure();
-  fenceAfter(op);
-  return success();
-}
-
 } // namespace tile

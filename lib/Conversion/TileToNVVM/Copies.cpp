@@ -134,14 +134,11 @@ void NVVMLowering::emitCopy(Op op, StringRef before, const std::string &format,
         llvm::map_to_vector(order, [&](int64_t axis) { return exprs[axis]; }));
   };
   runtime::MachineParameter memory{Kind::Pointer};
-  if (auto argument = dyn_cast<BlockArgument>(view)) {
+  if (auto argument = dyn_cast<BlockArgument>(view))
     memory.index = argument.getArgNumber();
-  } else {
-    SmallVector<DeclareOp> all = getWorkspaces(kernel);
+  else
     memory = {Kind::Workspace,
-              unsigned(llvm::find(all, view.getDefiningOp<DeclareOp>()) -
-                       all.begin())};
-  }
+              getWorkspaceNumber(view.getDefiningOp<DeclareOp>())};
   TensorMapNeed map{memory,
                     shape.getElementBytes(),
                     b.getDenseI64ArrayAttr(box),
@@ -212,14 +209,12 @@ void NVVMLowering::emitCopyIn(gpu::CopyInOp op, Value mbarrier) {
 
 /// Without this, each thread keeps the registers that all start with.
 void NVVMLowering::emitRole(gpu::RoleOp op) {
-  constexpr int64_t CoreRegisters = 1 << 16, Most = 232, OfProducers = 40;
+  constexpr int64_t Most = 232, OfProducers = 40;
   int64_t threads = kernel.getThreads()->front(),
-          consumers = gpu::countConsumers(kernel), resident = 1;
-  if (auto stated = kernel->getAttrOfType<IntegerAttr>(
-          gpu::TileGPUDialect::ResidentAttrName))
-    resident = stated.getInt();
+          consumers = gpu::countConsumers(kernel),
+          resident = gpu::getResidentBlocks(kernel).value_or(1);
   auto roundDown = [](int64_t registers) { return registers / 8 * 8; };
-  int64_t start = roundDown(CoreRegisters / resident / threads),
+  int64_t start = roundDown(gpu::CoreRegisters / resident / threads),
           own = roundDown(
               (start * threads - OfProducers * (threads - consumers)) /
               consumers);

@@ -10,14 +10,8 @@
 
 namespace tile {
 
-static char getLetter(IntegerType word) {
-  unsigned width = word.getWidth();
-  return width == 128 ? 'q' : width == 64 ? 'l' : width == 32 ? 'r' : 'h';
-}
-
 static std::string formatList(ArrayRef<std::string> registers) {
-  return registers.size() == 1 ? registers.front()
-                               : "{" + llvm::join(registers, ", ") + "}";
+  return registers.size() == 1 ? registers.front() : inBraces(registers);
 }
 
 std::string NVVMLowering::getMnemonic(StringRef verb, const Access &access) {
@@ -39,11 +33,10 @@ KernelLowering::Values NVVMLowering::emitMaskedLoad(const Access &access,
   if (mnemonic.empty())
     return KernelLowering::emitMaskedLoad(access, mask, other);
   InlinePTX ptx(b);
-  std::string data = formatList(llvm::map_to_vector(other, [&](Value word) {
-    return ptx.addOutput(getLetter(access.word), word);
-  }));
-  std::string predicate = ptx.addInput('b', mask),
-              base = ptx.addInput('l', access.pointer);
+  std::string data = formatList(llvm::map_to_vector(
+      other, [&](Value word) { return ptx.addInout(word); }));
+  std::string predicate = ptx.addInput(mask),
+              base = ptx.addInput(access.pointer);
   std::string text = llvm::formatv("@{0} {1} {2}, [{3}+{4}];", predicate,
                                    mnemonic, data, base, access.byteOffset);
   return ptx.emit(text, ValueRange(other).getTypes(), /*isVolatile=*/true,
@@ -56,11 +49,10 @@ void NVVMLowering::emitMaskedStore(const Access &access, Value mask,
   if (mnemonic.empty())
     return KernelLowering::emitMaskedStore(access, mask, words);
   InlinePTX ptx(b);
-  std::string predicate = ptx.addInput('b', mask),
-              base = ptx.addInput('l', access.pointer);
-  std::string data = formatList(llvm::map_to_vector(words, [&](Value word) {
-    return ptx.addInput(getLetter(access.word), word);
-  }));
+  std::string predicate = ptx.addInput(mask),
+              base = ptx.addInput(access.pointer);
+  std::string data = formatList(llvm::map_to_vector(
+      words, [&](Value word) { return ptx.addInput(word); }));
   std::string text = llvm::formatv("@{0} {1} [{2}+{3}], {4};", predicate,
                                    mnemonic, base, access.byteOffset, data);
   ptx.emit(text, {}, /*isVolatile=*/true, /*touchesMemory=*/true);
@@ -70,11 +62,9 @@ Value NVVMLowering::emitInstruction(const Twine &text, Type result,
                                     ValueRange inputs) {
   InlinePTX ptx(b);
   if (result)
-    ptx.addOutput(getLetter(cast<IntegerType>(result)));
-  for (Value input : inputs) {
-    auto word = dyn_cast<IntegerType>(input.getType());
-    ptx.addInput(word ? getLetter(word) : 'l', input);
-  }
+    ptx.addOutput(result);
+  for (Value input : inputs)
+    ptx.addInput(input);
   Values results =
       ptx.emit(text.str(), result ? TypeRange(result) : TypeRange(),
                /*isVolatile=*/true, /*touchesMemory=*/true);

@@ -8,13 +8,27 @@
 
 namespace tile {
 
+inline std::string inBraces(ArrayRef<std::string> registers) {
+  return "{" + llvm::join(registers, ", ") + "}";
+}
+
 /// One statement of inline assembly. Its operands are numbered in the order in
 /// which they are added, outputs first.
 class InlinePTX {
 public:
   explicit InlinePTX(LLVMBuilder &b) : b(b) {}
 
-  /// `initial`, if any, is what the register holds beforehand.
+  /// These pick the register by the type, and give what names it in the text.
+  /// An in-out is an output that holds `initial` beforehand.
+  std::string addOutput(Type type) { return addOutput(getLetter(type)); }
+  std::string addInout(Value initial) {
+    return addOutput(getLetter(initial.getType()), initial);
+  }
+  std::string addInput(Value value) {
+    return addInput(getLetter(value.getType()), value);
+  }
+
+  /// And these take the constraint `letter` of a `tile.asm`.
   std::string addOutput(char letter, Value initial = {},
                         bool isSigned = false) {
     if (initial)
@@ -60,6 +74,20 @@ public:
   }
 
 private:
+  /// That of the smallest register that holds a number or pointer.
+  static char getLetter(Type type) {
+    if (isa<LLVM::LLVMPointerType>(type))
+      return 'l';
+    if (type.isF32() || type.isF64())
+      return type.isF32() ? 'f' : 'd';
+    unsigned width = type.getIntOrFloatBitWidth();
+    return width == 1    ? 'b'
+           : width <= 16 ? 'h'
+           : width <= 32 ? 'r'
+           : width <= 64 ? 'l'
+                         : 'q';
+  }
+
   Type getType(char letter) {
     if (letter == 'f' || letter == 'd')
       return letter == 'f' ? b.getF32Type() : b.getF64Type();

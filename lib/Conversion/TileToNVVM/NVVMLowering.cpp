@@ -206,6 +206,18 @@ Value NVVMLowering::emitShuffle(Value value, int32_t distance) {
                    value.getType());
 }
 
+LogicalResult NVVMLowering::lowerOp(Operation *op) {
+  if (auto atomic = dyn_cast<AtomicOp>(op);
+      atomic && NumberFormat::of(getElementType(atomic.getType())).width > 64 &&
+      atomic.getKind() != AtomicKind::Store && isBeforeHopper(op))
+    return emitUnsupported(op) << "atomics that read 128 bits need sm_90";
+  awaitCluster(op);
+  if (failed(KernelLowering::lowerOp(op)))
+    return failure();
+  fenceAfter(op);
+  return success();
+}
+
 LogicalResult NVVMLowering::lowerForTarget(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](DeclareOp declare) {

@@ -33,6 +33,7 @@ private:
                  ArrayRef<Value> operands) override;
   Value emitNarrowCast(Value value, NumberFormat from,
                        NumberFormat to) override;
+  LogicalResult lowerOp(Operation *op) override;
   LogicalResult lowerForTarget(Operation *op) override;
   Value emitShuffle(Value value, int32_t distance);
   LogicalResult placeBuffers();
@@ -54,7 +55,6 @@ private:
   Value emitInstruction(const Twine &text, Type result, ValueRange inputs);
 
   // Atomics.cpp
-  LogicalResult lowerOp(Operation *op) override;
   Value emitAtomic(AtomicOp op, Value address, Value value,
                    Value expected) override;
   Value emitRelaxedLoad(AtomicOp op, Value address, Type word) override;
@@ -115,7 +115,9 @@ private:
 
   static constexpr int64_t MbarrierBytes = 8;
 
-  Value printBuffer, warpgroup;
+  Value printBuffer;
+  /// The number of the thread's warpgroup, in a kernel with a wgmma.
+  Value warpgroup;
   /// Whether it has ops of the copy engine or products of warpgroups.
   bool usesEngines = false;
   /// The place of all in `sharedArray`, and of each array among them.

@@ -43,12 +43,10 @@ emitEntry(KernelOp kernel, LLVM::LLVMFuncOp function, SymbolTable &module) {
         NVVM::NVVMDialect::getReqntidAttrName(),
         builder.getDenseI32ArrayAttr(SmallVector<int32_t>(threads)));
   // ptxas ignores the roles' registers unless it knows those at the start.
-  if (auto blocks = kernel->getAttrOfType<IntegerAttr>(
-          gpu::TileGPUDialect::ResidentAttrName);
+  if (std::optional<int64_t> blocks = gpu::getResidentBlocks(kernel);
       blocks || gpu::countConsumers(kernel))
-    function->setAttr(
-        NVVM::NVVMDialect::getMinctasmAttrName(),
-        builder.getI32IntegerAttr(blocks ? int32_t(blocks.getInt()) : 1));
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(int32_t(blocks.value_or(1))));
   return lowering.getNeeds();
 }
 

@@ -9,11 +9,7 @@
 namespace tile {
 
 static int64_t countPerWord(Value value) {
-  return 4 / NumberFormat::of(getElementType(value.getType())).getBytes();
-}
-
-static std::string inBraces(ArrayRef<std::string> registers) {
-  return "{" + llvm::join(registers, ", ") + "}";
+  return 4 / getFormat(value).getBytes();
 }
 
 SmallVector<std::string> NVVMLowering::addWords(InlinePTX &ptx,
@@ -21,36 +17,33 @@ SmallVector<std::string> NVVMLowering::addWords(InlinePTX &ptx,
   SmallVector<std::string> words;
   for (int64_t count = countPerWord(lanes.front()); !lanes.empty();
        lanes = lanes.drop_front(count))
-    words.push_back(ptx.addInput(
-        'r', b.join(lookup(lanes.take_front(count)), b.getI32Type())));
+    words.push_back(
+        ptx.addInput(b.join(lookup(lanes.take_front(count)), b.getI32Type())));
   return words;
 }
 
 std::string NVVMLowering::addAddress(InlinePTX &ptx,
                                      TypedValue<PointerType> pointer,
                                      uint32_t offset) {
-  Access access{
-      lookup(pointer),
-      int64_t(int32_t(offset)) *
-          NumberFormat::of(pointer.getType().getElementType()).getBytes(),
-      pointer.getType().getSpace(), b.getI32Type(), 1};
+  Access access{lookup(pointer),
+                int64_t(int32_t(offset)) * getFormat(pointer).getBytes(),
+                pointer.getType().getSpace(), b.getI32Type(), 1};
   adjustAccess(access, pointer);
   if (!llvm::isInt<32>(access.byteOffset))
     access.pointer =
         b.offset(access.pointer, std::exchange(access.byteOffset, 0));
   return llvm::formatv("[{0}+{1}]",
                        access.space == Space::Shared
-                           ? ptx.addInput('r', toSharedAddress(access.pointer))
-                           : ptx.addInput('l', access.pointer),
+                           ? ptx.addInput(toSharedAddress(access.pointer))
+                           : ptx.addInput(access.pointer),
                        access.byteOffset);
 }
 
 void NVVMLowering::emitMma(gpu::MmaOp op) {
   Type sum = op.getResult(0).getType();
   InlinePTX ptx(b);
-  std::string sums = inBraces(llvm::map_to_vector(op.getAcc(), [&](Value lane) {
-    return ptx.addOutput(sum.isF32() ? 'f' : 'r', lookup(lane));
-  }));
+  std::string sums = inBraces(llvm::map_to_vector(
+      op.getAcc(), [&](Value lane) { return ptx.addInout(lookup(lane)); }));
   SmallVector<std::string> words = addWords(ptx, op.getFactors());
   std::string text = llvm::formatv(
       "mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{2}.{1} {3}, {4}, {5}, {3};",
@@ -74,7 +67,7 @@ void NVVMLowering::emitLdmatrix(gpu::LdmatrixOp op) {
   InlinePTX ptx(b);
   SmallVector<std::string> names(op.getNumResults() / count);
   for (std::string &name : names)
-    name = ptx.addOutput('r');
+    name = ptx.addOutput(b.getI32Type());
   std::string text = "ldmatrix" +
                      getShapeSuffix(names.size(), op.getTransposed()) +
                      inBraces(names) + ", " +
@@ -89,7 +82,7 @@ void NVVMLowering::emitLdmatrix(gpu::LdmatrixOp op) {
 }
 
 LogicalResult NVVMLowering::lowerWarpOp(Operation *op) {
-  auto isTile = [](Type type) { return isa<TileType>(type); };
+  auto isTile = llvm::IsaPred<TileType>;
   if (llvm::any_of(op->getOperandTypes(), isTile) ||
       llvm::any_of(op->getResultTypes(), isTile))
     return emitUnlowered(op);
@@ -117,8 +110,8 @@ LogicalResult NVVMLowering::lowerWarpOp(Operation *op) {
         text = llvm::formatv("cp.async.{0}.shared.global {1}, {2}, {3}",
                              bytes == 16 ? "cg" : "ca", to, from, bytes);
         if (copy.getMask())
-          text += ", " + ptx.addInput('r', b.select(lookup(copy.getMask()),
-                                                    b.i32(bytes), b.i32(0)));
+          text += ", " + ptx.addInput(b.select(lookup(copy.getMask()),
+                                               b.i32(bytes), b.i32(0)));
         text += ";";
       })
       .Case([&](gpu::AsyncCommitOp) { text = "cp.async.commit_group;"; })

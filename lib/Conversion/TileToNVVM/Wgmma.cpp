@@ -98,8 +98,6 @@ static SmallVector<T> interleaveRows(ArrayRef<T> lanes) {
   return ordered;
 }
 
-static char getLetter(Type sum) { return sum.isF32() ? 'f' : 'r'; }
-
 void NVVMLowering::emitWgmma(gpu::WgmmaOp op) {
   Type element = getElementType(op.getRhs()[0].getType()),
        sum = op.getResult(0).getType();
@@ -113,27 +111,26 @@ void NVVMLowering::emitWgmma(gpu::WgmmaOp op) {
     function.setPassthroughAttr(
         b.getStrArrayAttr({ptx::CarriesProductsAttrName}));
   InlinePTX ptx(b);
+  auto addSum = [&](Value lane) {
+    return startsAtZero ? ptx.addOutput(convert(sum))
+                        : ptx.addInout(lookup(lane));
+  };
   std::string sums = llvm::join(
-      interleaveRows<std::string>(llvm::map_to_vector(
-          op.getAcc(),
-          [&](Value lane) {
-            return ptx.addOutput(getLetter(sum),
-                                 startsAtZero ? Value() : lookup(lane));
-          })),
+      interleaveRows<std::string>(llvm::map_to_vector(op.getAcc(), addSum)),
       ", ");
 
   SmallVector<std::string> lhs;
   if (op.hasSharedLhs()) {
     for (Value one : describeSteps(op.getLhs(), op.getLhsTransposed(), true))
-      lhs.push_back(ptx.addInput('l', one));
+      lhs.push_back(ptx.addInput(one));
   } else {
     SmallVector<Value> lanes = interleaveRows<Value>(lookup(op.getLhs()));
     SmallVector<std::string> words;
     for (size_t pair = 0; pair < lanes.size(); pair += 2) {
-      words.push_back(ptx.addInput(
-          'r', b.join({lanes[pair], lanes[pair + 1]}, b.getI32Type())));
+      words.push_back(
+          ptx.addInput(b.join({lanes[pair], lanes[pair + 1]}, b.getI32Type())));
       if (words.size() == 4)
-        lhs.push_back("{" + llvm::join(std::exchange(words, {}), ", ") + "}");
+        lhs.push_back(inBraces(std::exchange(words, {})));
     }
   }
   // Floats have two signs, and those of 16 bits also two orientations.
@@ -151,7 +148,7 @@ void NVVMLowering::emitWgmma(gpu::WgmmaOp op) {
         "{6}, {7}{8};",
         op.getColumns(), MatrixUnit::StepBytes / bytes,
         sum.isF32() ? "f32" : "s32", getMatrixTypeName(element), sums, left,
-        ptx.addInput('l', right), int(step > 0 || !startsAtZero), flags);
+        ptx.addInput(right), int(step > 0 || !startsAtZero), flags);
   (void)define(op.getResults(),
                ptx.emit(text + "\n\twgmma.commit_group.sync.aligned;",
                         SmallVector<Type>(op.getNumResults(), convert(sum)),
@@ -162,7 +159,7 @@ void NVVMLowering::emitWgmmaWait(gpu::WgmmaWaitOp op) {
   InlinePTX ptx(b);
   Values inputs = lookup(op.getInputs());
   for (Value input : inputs)
-    ptx.addOutput(getLetter(input.getType()), input);
+    ptx.addInout(input);
   (void)define(op.getResults(),
                ptx.emit("wgmma.wait_group.sync.aligned " +
                             std::to_string(op.getPending()) + ";",
