@@ -28,8 +28,7 @@ Result<std::vector<Step>> EntryPlan::expand(std::span<const Signature> kernels,
     Result<unsigned> kernel =
         select(kernels, call.index, call.arguments, slots);
     if (kernel.failed() && host)
-      return Status::error("cannot launch '", call.kernel,
-                           "': ", kernel.getMessage());
+      return refuseLaunch(call.kernel, kernel.getMessage());
     TILE_RETURN_IF_FAILED(kernel.getStatus());
     steps.push_back({std::move(call), *kernel, std::move(slots)});
   }

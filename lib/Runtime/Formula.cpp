@@ -39,38 +39,25 @@ Formula Formula::binary(Op op, Formula lhs, const Formula &rhs) {
   return lhs;
 }
 
-/// Evaluates the subexpression that ends at `end`, and moves `end` to its
-/// start. Reading backwards needs no operand stack, and so no allocation.
-int64_t Formula::evaluateBefore(const Instruction *&end,
-                                std::span<const int64_t> slots) {
-  auto [op, immediate] = *--end;
-  if (op == Op::Constant)
-    return immediate;
-  if (op == Op::Slot) {
-    assert(static_cast<size_t>(immediate) < slots.size() && "unbound slot");
-    return slots[immediate];
-  }
-  int64_t rhs = evaluateBefore(end, slots);
-  int64_t lhs = evaluateBefore(end, slots);
-  return apply(op, lhs, rhs);
-}
-
 int64_t Formula::evaluate(std::span<const int64_t> slots) const {
-  // Every launch evaluates dozens, nearly all of them short.
-  if (std::array<int64_t, 16> stack; code.size() < 2 * stack.size()) {
-    int64_t *top = stack.data();
-    for (auto [op, immediate] : code) {
-      if (op == Op::Constant || op == Op::Slot) {
-        *top++ = op == Op::Slot ? slots[immediate] : immediate;
-      } else {
-        --top;
-        top[-1] = apply(op, top[-1], *top);
-      }
-    }
-    return stack[0];
+  // Every launch evaluates dozens, nearly all of them short. The stack of the
+  // others is kept, so that a warm launch allocates nothing.
+  std::array<int64_t, 16> few;
+  int64_t *top = few.data();
+  if (size_t operands = (code.size() + 1) / 2; operands > few.size()) {
+    thread_local std::vector<int64_t> many;
+    many.resize(std::max(many.size(), operands));
+    top = many.data();
   }
-  const Instruction *end = code.data() + code.size();
-  return evaluateBefore(end, slots);
+  for (auto [op, immediate] : code) {
+    if (op == Op::Constant || op == Op::Slot) {
+      *top++ = op == Op::Slot ? slots[immediate] : immediate;
+    } else {
+      --top;
+      top[-1] = apply(op, top[-1], *top);
+    }
+  }
+  return top[-1];
 }
 
 bool Formula::uses(unsigned index) const {

@@ -178,7 +178,8 @@ bool tile::runtime::mayOverlapItself(const View &view) {
   return false;
 }
 
-bool tile::runtime::isSameView(const View &lhs, const View &rhs) {
+/// Whether the views name the same bytes at every index.
+static bool isSameView(const View &lhs, const View &rhs) {
   if (lhs.data != rhs.data || lhs.rank != rhs.rank ||
       getStorageBits(lhs.type) != getStorageBits(rhs.type))
     return false;

@@ -45,7 +45,7 @@ static Dim3 evaluateSizes(std::span<const Formula> sizes, const Slots &slots) {
 static Status verifyLaunch(std::string_view kernel, const Geometry &geometry) {
   Status status = geometry.verify();
   if (status.failed())
-    return Status::error("cannot launch '", kernel, "': ", status.getMessage());
+    return refuseLaunch(kernel, status.getMessage());
   return status;
 }
 
@@ -64,9 +64,9 @@ KernelPlan::getGeometry(const Slots &slots,
     if (geometry.sharedBytes == 0)
       geometry.sharedBytes = needed;
     if (geometry.sharedBytes < needed)
-      return Status::error(
-          "cannot launch '", entry, "': its dynamic buffer takes ", needed,
-          " bytes, but the launch gives ", geometry.sharedBytes);
+      return refuseLaunch(entry, "its dynamic buffer takes ", needed,
+                          " bytes, but the launch gives ",
+                          geometry.sharedBytes);
   }
   geometry.sharedBytes = wrappingAdd(geometry.sharedBytes, sharedBytes);
   TILE_RETURN_IF_FAILED(verifyLaunch(entry, geometry));
@@ -75,10 +75,9 @@ KernelPlan::getGeometry(const Slots &slots,
     TILE_RETURN_IF_FAILED(
         forEachStep(geometry, slots, [&](int64_t number, const Geometry &row) {
           if (row.grid[0] < 0 || row.grid[0] > geometry.grid[0])
-            return Status::error("cannot launch '", entry,
-                                 "': expected from 0 to ", geometry.grid[0],
-                                 " programs in step ", number, ", found ",
-                                 row.grid[0]);
+            return refuseLaunch(entry, "expected from 0 to ", geometry.grid[0],
+                                " programs in step ", number, ", found ",
+                                row.grid[0]);
           return verifyLaunch(entry, row);
         }));
   return geometry;

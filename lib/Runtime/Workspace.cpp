@@ -8,9 +8,6 @@ Status WorkspaceLayout::compute(std::string_view kernel,
                                 std::span<const WorkspacePlan> plans,
                                 const Slots &slots) {
   constexpr int64_t MaxBytes = int64_t(1) << 62;
-  auto refuse = [&](const auto &...parts) {
-    return Status::error("cannot launch '", kernel, "': ", parts...);
-  };
   starts.clear();
   bytes = 0;
   for (const WorkspacePlan &plan : plans) {
@@ -19,13 +16,13 @@ Status WorkspaceLayout::compute(std::string_view kernel,
     for (const Formula &factor : plan.factors) {
       int64_t size = factor.evaluate(slots);
       if (size < 0)
-        return refuse("a workspace has negative size ", size);
+        return refuseLaunch(kernel, "a workspace has negative size ", size);
       if (__builtin_mul_overflow(own, size, &own))
         own = INT64_MAX;
     }
     if (own > MaxBytes - bytes)
-      return refuse("its workspaces are over the limit of ", MaxBytes,
-                    " bytes");
+      return refuseLaunch(kernel, "its workspaces are over the limit of ",
+                          MaxBytes, " bytes");
     starts.push_back(bytes);
     bytes += (own + Alignment - 1) / Alignment * Alignment;
   }

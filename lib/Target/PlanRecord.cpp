@@ -4,6 +4,7 @@
 #include "tile/Target/PlanRecord.h"
 
 #include "tile/Dialect/Tile/IR/Symbols.h"
+#include "tile/Runtime/Tensor.h"
 #include "tile/Target/LaunchPlan.h"
 
 #include "mlir/IR/Verifier.h"
@@ -123,7 +124,7 @@ static KernelOp rebuildKernel(ModuleOp module, DictionaryAttr properties,
   return succeeded(verify(kernel)) ? kernel : KernelOp();
 }
 
-/// Nothing unless `attr` names a parameter that a launch of `signature` has.
+/// Nothing unless `attr` names a parameter that a launch by `plan` has.
 static std::optional<MachineParameter>
 parseParameter(Attribute attr, const runtime::KernelPlan &plan) {
   const runtime::Signature &signature = plan.signature;
@@ -177,7 +178,8 @@ parseTensorMap(Attribute attr, KernelOp kernel,
   if (!box || !llvm::is_contained({1, 2, 4, 8}, bytes) || !written || !memory ||
       (memory->kind != Pointer && memory->kind != Workspace) || !sizes ||
       !strides || sizes->size() != strides->size() || sizes->size() < 2 ||
-      sizes->size() > 5 || size_t(box.size()) != sizes->size() ||
+      sizes->size() > runtime::MaxTensorAxes ||
+      size_t(box.size()) != sizes->size() ||
       llvm::any_of(box.asArrayRef(),
                    [](int64_t side) { return side < 1 || side > 256; }) ||
       !llvm::is_contained({32, 64, 128}, box[0] * bytes))

@@ -46,9 +46,6 @@ private:
 
   Formula(Op op, int64_t immediate) : code{{op, immediate}} {}
 
-  static int64_t evaluateBefore(const Instruction *&end,
-                                std::span<const int64_t> slots);
-
   std::vector<Instruction> code;
 };
 

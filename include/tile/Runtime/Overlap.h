@@ -19,9 +19,6 @@ bool mayOverlap(const View &lhs, const View &rhs);
 /// Whether two different indices of `view` may name the same element.
 bool mayOverlapItself(const View &view);
 
-/// Whether the views name the same bytes at every index.
-bool isSameView(const View &lhs, const View &rhs);
-
 /// A written view must not overlap itself, and every other view that is read
 /// or written must be either disjoint from it or the same view. Views that
 /// only atomics touch may overlap themselves and each other.

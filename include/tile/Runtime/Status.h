@@ -67,6 +67,12 @@ private:
   std::expected<T, Status> value;
 };
 
+/// The failure of a launch of `kernel`, for the reason that `parts` spell.
+template <typename... Parts>
+Status refuseLaunch(std::string_view kernel, const Parts &...parts) {
+  return Status::error("cannot launch '", kernel, "': ", parts...);
+}
+
 } // namespace tile::runtime
 
 /// Returns from the calling function if the Status `EXPR` is a failure.

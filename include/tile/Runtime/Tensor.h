@@ -13,6 +13,7 @@ namespace tile::runtime {
 constexpr int64_t TensorAlignment = 16,
                   MaxTensorSize = (int64_t(1) << 31) - (1 << 16),
                   MaxTensorStride = (int64_t(1) << 40) - 1;
+constexpr size_t MaxTensorAxes = 5;
 
 /// Says what keeps the engine from this memory, if anything. The first axis is
 /// the contiguous one, and strides count elements.

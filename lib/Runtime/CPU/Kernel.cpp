@@ -144,19 +144,19 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
                            const std::optional<Geometry> &requested) const {
   Result<Geometry> geometry = plan.getGeometry(slots, requested);
   TILE_RETURN_IF_FAILED(geometry.getStatus());
-  auto refuse = [&](const auto &...parts) {
-    return Status::error("cannot launch '", plan.entry, "': ", parts...);
-  };
   const Dim3 &grid = geometry->grid;
   std::optional<int64_t> threads = getVolume(geometry->block, MaxThreads);
   if (!getVolume(grid, INT64_MAX))
-    return refuse("the grid is over the limit of ", INT64_MAX, " programs");
+    return refuseLaunch(plan.entry, "the grid is over the limit of ", INT64_MAX,
+                        " programs");
   if (!threads)
-    return refuse("the block is over the limit of ", MaxThreads, " threads");
+    return refuseLaunch(plan.entry, "the block is over the limit of ",
+                        MaxThreads, " threads");
   int64_t frameBytes = plan.threadBytes * (plan.pauses ? *threads : 1);
   if (geometry->sharedBytes > MaxScratchBytes - frameBytes)
-    return refuse("the buffers of a program are over the limit of ",
-                  MaxScratchBytes, " bytes");
+    return refuseLaunch(plan.entry,
+                        "the buffers of a program are over the limit of ",
+                        MaxScratchBytes, " bytes");
   bool streams = shouldStream(plan.signature, arguments);
   Invocation common = {.program = {},
                        .thread = {},
@@ -168,8 +168,9 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
                        .sharedBytes = alignScratch(geometry->sharedBytes),
                        .frameBytes = alignScratch(frameBytes)};
   if (!attachScratch(common))
-    return refuse("no memory for the ", common.sharedBytes + common.frameBytes,
-                  " bytes of its buffers");
+    return refuseLaunch(plan.entry, "no memory for the ",
+                        common.sharedBytes + common.frameBytes,
+                        " bytes of its buffers");
 
   int64_t failure = 0;
   LaunchValues values{arguments, slots, grid, {}, &failure, /*failureBase=*/1};
@@ -181,8 +182,8 @@ Status Kernel::launchBound(Arguments arguments, const Slots &slots,
     KeptMemory &memory =
         layout.getBytes() > MaxKeptWorkspaceBytes ? large : small;
     if (!memory.reserve(layout.getBytes()))
-      return refuse("no memory for the ", layout.getBytes(),
-                    " bytes of its workspaces");
+      return refuseLaunch(plan.entry, "no memory for the ", layout.getBytes(),
+                          " bytes of its workspaces");
     values.workspaces = layout.placeAt(memory.get());
   }
   // Kept between launches, so that a warm one allocates nothing.

@@ -63,7 +63,8 @@ struct Job final : Share {
 
 class Pool {
 public:
-  /// Lets workers join `offered`. If any may, `close` must follow.
+  /// Lets workers join `offered`. False if the pool serves another job;
+  /// otherwise `close` must follow.
   bool open(Job &offered, int64_t maxThreads) {
     if (isTaken.load(std::memory_order_relaxed) ||
         isTaken.exchange(true, std::memory_order_acquire))

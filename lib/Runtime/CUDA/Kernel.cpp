@@ -113,19 +113,17 @@ static std::string format(const Dim3 &sizes) {
 /// The driver would only answer "invalid argument", and cannot see a size that
 /// was cut to 32 bits.
 Status Kernel::checkLimits(const Geometry &geometry) const {
-  auto refuse = [&](const auto &...parts) {
-    return Status::error("cannot launch '", plan.entry, "': ", parts...);
-  };
   if (isVolumeOver(geometry.block, maxThreads))
-    return refuse("a block of ", format(geometry.block),
-                  " threads is over the limit of ", maxThreads);
+    return refuseLaunch(plan.entry, "a block of ", format(geometry.block),
+                        " threads is over the limit of ", maxThreads);
   if (isVolumeOver(geometry.cluster, MaxClusterPrograms))
-    return refuse("a cluster of ", format(geometry.cluster),
-                  " programs is over the limit of ", MaxClusterPrograms);
+    return refuseLaunch(plan.entry, "a cluster of ", format(geometry.cluster),
+                        " programs is over the limit of ", MaxClusterPrograms);
   if (geometry.sharedBytes > maxSharedBytes)
-    return refuse(geometry.sharedBytes,
-                  " bytes of dynamic shared memory are over the limit of ",
-                  maxSharedBytes);
+    return refuseLaunch(
+        plan.entry, geometry.sharedBytes,
+        " bytes of dynamic shared memory are over the limit of ",
+        maxSharedBytes);
   return Status::success();
 }
 

@@ -14,12 +14,11 @@ namespace tile::runtime::cuda {
 
 static Status encode(const TensorMapPlan &plan, const LaunchValues &values,
                      TensorMap &map) {
-  constexpr size_t MaxRank = 5;
   size_t rank = plan.sizes.size();
   void *address = nullptr;
   std::memcpy(static_cast<void *>(&address), values.locate(plan.memory),
               sizeof(address));
-  std::array<int64_t, MaxRank> sizes = {}, strides = {};
+  std::array<int64_t, MaxTensorAxes> sizes = {}, strides = {};
   for (size_t axis = 0; axis < rank; ++axis) {
     sizes[axis] = plan.sizes[axis].evaluate(values.slots);
     strides[axis] = plan.strides[axis].evaluate(values.slots);
@@ -36,7 +35,7 @@ static Status encode(const TensorMapPlan &plan, const LaunchValues &values,
   int type = int(plan.elementBytes / 2),
       swizzle =
           std::countr_zero(uint64_t(plan.box[0] * plan.elementBytes / 16));
-  std::array<unsigned, MaxRank> box = {}, steps = {1, 1, 1, 1, 1};
+  std::array<unsigned, MaxTensorAxes> box = {}, steps = {1, 1, 1, 1, 1};
   std::ranges::copy(plan.box, box.begin());
   const Driver &driver = Driver::get();
   return driver.check(
