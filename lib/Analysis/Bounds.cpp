@@ -335,8 +335,7 @@ int64_t Facts::getDivisor(Expr expr) {
 }
 
 int64_t Facts::getAlignment(Value pointer) {
-  int64_t bytes =
-      NumberFormat::of(getElementType(pointer.getType())).getBytes();
+  int64_t bytes = getFormat(pointer).getBytes();
   if (auto advance = pointer.getDefiningOp<AdvanceOp>()) {
     // Offsets add up before they are judged, as they may complete each other.
     Expr offset = Expr::getConstant(pointer.getContext(), 0);

@@ -12,9 +12,7 @@ Expr getDistinctness(KernelOp kernel, Value a, Value b) {
   if (!a || !b || a == b)
     return Expr::getConstant(context, -1);
   auto first = dyn_cast<BlockArgument>(a), second = dyn_cast<BlockArgument>(b);
-  auto getBytes = [](Value root) {
-    return NumberFormat::of(getElementType(root.getType())).getBytes();
-  };
+  auto getBytes = [](Value root) { return getFormat(root).getBytes(); };
   bool areViews = isa<ViewType>(a.getType()) && isa<ViewType>(b.getType());
   if (!first || !second || getBytes(a) != getBytes(b) ||
       (areViews && getRank(a.getType()) != getRank(b.getType())))
@@ -123,7 +121,7 @@ bool readsAllLanes(Facts &facts, LoadOp op) {
 /// `width` around it: such runs make up the argument, and nothing writes it.
 static bool canReadAround(Facts &facts, Value root, int64_t width) {
   if (!isa_and_present<BlockArgument>(root) || !isa<ViewType>(root.getType()) ||
-      NumberFormat::of(getElementType(root.getType())).isPacked())
+      getFormat(root).isPacked())
     return false;
   int numUnits = 0;
   for (auto [stride, size] :
@@ -137,7 +135,7 @@ static bool canReadAround(Facts &facts, Value root, int64_t width) {
       --numUnits;
   }
   KernelOp kernel = facts.getKernel();
-  int64_t bytes = NumberFormat::of(getElementType(root.getType())).getBytes();
+  int64_t bytes = getFormat(root).getBytes();
   Expr address = getAddressSymbol(
       root.getContext(),
       kernel.getArgName(cast<BlockArgument>(root).getArgNumber()));
@@ -158,7 +156,7 @@ SharedVectors findSharedVectors(Facts &facts, ReadOp op,
                                 function_ref<Expr(int64_t)> getOffset) {
   constexpr int64_t WordBytes = 4;
   int64_t count = countLanes(op.getType()).value_or(1),
-          size = NumberFormat::of(getElementType(op.getType())).getBytes(),
+          size = getFormat(op).getBytes(),
           widest = std::min(TargetDescription::of(op).vectorBytes,
                             facts.getAlignment(op.getPointer()));
   // The other taps of a window may want the rest of a word.

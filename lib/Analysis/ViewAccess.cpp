@@ -3,8 +3,8 @@
 #include "tile/Analysis/ViewAccess.h"
 
 #include "tile/Support/Limits.h"
-
 #include "tile/Support/TargetDescription.h"
+
 #include "llvm/ADT/SetVector.h"
 
 namespace tile {

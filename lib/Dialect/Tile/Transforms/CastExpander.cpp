@@ -8,10 +8,6 @@ namespace tile {
 
 using enum Opcode;
 
-static NumberFormat getFormat(Value value) {
-  return NumberFormat::of(getElementType(value.getType()));
-}
-
 namespace {
 /// The fields of a float's bits, less the padding of a tf32.
 struct Encoding {

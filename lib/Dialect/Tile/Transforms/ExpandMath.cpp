@@ -12,7 +12,6 @@
 namespace tile {
 
 #define GEN_PASS_DEF_EXPANDMATHPASS
-#include "tile/Dialect/Tile/IR/FastMath.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h.inc"
 
 namespace {
@@ -200,15 +199,14 @@ static void expand(DotOp op) {
     return;
   TileBuilder builder(op);
   for (OpOperand *operand : {&op.getLhsMutable(), &op.getRhsMutable()})
-    if (NumberFormat::of(getElementType(operand->get().getType()))
-            .isNarrowFloat())
+    if (getFormat(operand->get()).isNarrowFloat())
       operand->set(builder.cast(operand->get(), builder.getBF16Type()));
 }
 
 static void expand(CastOp op, const TargetDescription &target) {
   Type element = getElementType(op.getType());
-  if (target.hasCast(NumberFormat::of(getElementType(op.getInput().getType())),
-                     NumberFormat::of(element), op.getSaturate()))
+  if (target.hasCast(getFormat(op.getInput()), NumberFormat::of(element),
+                     op.getSaturate()))
     return;
   TileBuilder builder(op);
   op.replaceAllUsesWith(CastExpander(builder, target)

@@ -67,7 +67,7 @@ static std::array<Value, 4> philox(TileBuilder &builder, Value seed,
 
   // An offset of 32 bits or fewer leaves the high word 0, even if it is
   // negative.
-  bool isShort = NumberFormat::of(getElementType(offset.getType())).width <= 32;
+  bool isShort = getFormat(offset).width <= 32;
   auto [low, high] = split(isShort ? builder.cast(offset, u32) : offset);
   Value zero = builder.integer(u32, 0);
   std::array<Value, 4> words = {low, high, zero, zero};

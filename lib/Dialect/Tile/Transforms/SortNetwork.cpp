@@ -102,9 +102,8 @@ private:
   }
 
   Value toInteger(Value value) {
-    return builder.bitcast(
-        value, builder.getIntegerType(
-                   NumberFormat::of(getElementType(value.getType())).width));
+    return builder.bitcast(value,
+                           builder.getIntegerType(getFormat(value).width));
   }
   /// Between the bits of floats and integers of the same order, either way.
   Value mirror(Value bits) {
@@ -124,7 +123,7 @@ private:
 
   /// A ui32 that orders numbers as the sort does.
   Value getRankBits(Value input) {
-    NumberFormat format = NumberFormat::of(getElementType(input.getType()));
+    NumberFormat format = getFormat(input);
     Type ui32 = builder.getIntegerType(32, false), f32 = builder.getF32Type();
     if (format.isFloat()) {
       // Adding 0 makes -0 into +0.

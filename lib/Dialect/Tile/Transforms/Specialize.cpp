@@ -103,8 +103,7 @@ static void specializeArgument(Facts &facts, BlockArgument argument,
        !uses.straight.contains({argument, *unit})))
     return;
 
-  int64_t bytes =
-      NumberFormat::of(getElementType(argument.getType())).getBytes();
+  int64_t bytes = getFormat(argument).getBytes();
   // Rows of any length can have wide accesses, once axes are merged or staged.
   Expr aligned =
       isMultiple(getAddressSymbol(context, name), target.vectorBytes);

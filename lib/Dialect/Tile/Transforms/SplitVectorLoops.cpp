@@ -23,9 +23,7 @@ struct Interior {
   /// The expressions that each op still needs.
   DenseMap<Operation *, SmallVector<Expr>> remaining;
 };
-} // namespace
 
-namespace {
 /// A condition that, once it fails, fails for the rest of a loop.
 struct Bound {
   /// The first counter at which it fails; null if it does not depend on that.

@@ -46,9 +46,7 @@ Runs::Runs(const Demand &demand) {
     ++(writes ? numStores : numLoads);
     Place place = demand.locate(need);
     readsArgument |= !writes && isa<BlockArgument>(place.root);
-    bytes = std::min<int64_t>(
-        bytes,
-        NumberFormat::of(getElementType(place.root.getType())).getBytes());
+    bytes = std::min<int64_t>(bytes, getFormat(place.root).getBytes());
     int64_t best = -1;
     double least = 8;
     for (int64_t axis : llvm::seq<int64_t>(numFree + need.map.shape.size()))

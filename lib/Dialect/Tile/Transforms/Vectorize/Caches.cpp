@@ -83,8 +83,7 @@ void LaneEmitter::loopOverLines(Expr extent, WriteOp write, const Position &at,
     loopOverPart(zero, extent, {}, body);
     return;
   }
-  int64_t bytes =
-      NumberFormat::of(getElementType(argument.getType())).getBytes();
+  int64_t bytes = getFormat(argument).getBytes();
   Expr address =
       getAddressSymbol(builder.getContext(),
                        facts.getKernel().getArgName(argument.getArgNumber()));

@@ -101,8 +101,6 @@ private:
   /// Runs `body` on each vector of `count` lanes from `first` on.
   Values loopOverPart(Expr first, Expr count, ValueRange inits, Body body);
 
-  // Caches.cpp
-  void prefetch(ReadOp op, const Position &at);
   /// A vector if any of these differs between the lanes, or else a number.
   Type getLaneType(Type element, const Indexing &indexing,
                    ValueRange operands = {});
@@ -111,11 +109,14 @@ private:
   void write(Value value, Value pointer, const Indexing &access, Value mask,
              const Position &at);
   Value gather(GatherOp op, const Position &at);
+  Value copy(Operation *op, const Position &at);
+
+  // Caches.cpp
+  void prefetch(ReadOp op, const Position &at);
+
   // Swaps.cpp
   /// Null unless `op` is a swap along the aligned vector at `at`.
   Value swapLanes(GatherOp op, const Position &at);
-
-  Value copy(Operation *op, const Position &at);
 
   Storage &storage;
   TileBuilder &builder;

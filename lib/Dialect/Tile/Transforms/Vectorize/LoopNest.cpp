@@ -34,8 +34,7 @@ void LoopNest::addOp(Footprint &found, Operation *op, bool isInStep) const {
   if (std::optional<Swap> swap = storage.placement.getSwap(op);
       swap && isInStep && swap->axis == order.vectorAxis) {
     // Within a vector of two registers, a swap needs no other lanes.
-    int64_t bytes =
-        NumberFormat::of(getElementType(op->getResult(0).getType())).getBytes();
+    int64_t bytes = getFormat(op->getResult(0)).getBytes();
     int64_t span = int64_t(llvm::PowerOf2Ceil(swap->mask + 1));
     movesLanes =
         span * std::max<int64_t>(bytes, 2) > 2 * storage.target.vectorBytes;
@@ -52,9 +51,7 @@ void LoopNest::addValue(Footprint &found, Value value, bool isInStep) const {
     return;
   // Index expressions mostly dissolve into addresses.
   if (!value.getDefiningOp<IndexOp>())
-    found.bytes = std::max<int64_t>(
-        found.bytes,
-        NumberFormat::of(getElementType(value.getType())).getBytes());
+    found.bytes = std::max<int64_t>(found.bytes, getFormat(value).getBytes());
   if (!storage.buffers.contains(value))
     addOp(found, value.getDefiningOp(), isInStep);
 }

@@ -85,7 +85,7 @@ private:
   /// floats.
   Value getKeyOffset(const Task &task) {
     auto op = cast<ReduceOp>(task.op);
-    NumberFormat format = NumberFormat::of(getElementType(op.getType()));
+    NumberFormat format = getFormat(op);
     if (resumes || !format.isFloat() || format.isNarrowFloat() ||
         format.isTF32() ||
         (op.getCombiner() != Combiner::Max &&

@@ -8,8 +8,7 @@
 namespace tile::simd {
 
 /// The rows that a `flatten` has merged into one axis: the lane at `i` is in
-/// row
-/// `(start + i) floordiv length`. A loop over those rows does that division
+/// row `(start + i) floordiv length`. A loop over those rows does that division
 /// once for each, and within one the lanes lie side by side again.
 struct Rows {
   explicit operator bool() const { return bool(length); }

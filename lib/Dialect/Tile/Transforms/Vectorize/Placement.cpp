@@ -154,10 +154,7 @@ int64_t Placement::estimateCost(Operation *op) {
   }
   if (isa<CastOp>(op) &&
       llvm::any_of(ValueRange{op->getOperand(0), op->getResult(0)},
-                   [](Value v) {
-                     return NumberFormat::of(getElementType(v.getType()))
-                         .isNarrowFloat();
-                   }))
+                   [](Value v) { return getFormat(v).isNarrowFloat(); }))
     return 12;
   return isa<GatherOp>(op) && !getSwap(op) ? GatherCost
                                            : !isa<ConstantOp, BroadcastOp>(op);
