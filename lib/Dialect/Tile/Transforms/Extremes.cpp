@@ -2,11 +2,6 @@
 
 #include "Extremes.h"
 
-#include "Tiling/DotBlocks.h"
-
-#include "tile/Analysis/LaneGroups.h"
-#include "tile/Analysis/Memory.h"
-
 namespace tile {
 
 using enum Opcode;
@@ -45,8 +40,7 @@ Value spreadOver(TileBuilder &builder, Value reduced, ArrayRef<int64_t> axes,
 // Recognizing
 //===----------------------------------------------------------------------===//
 
-/// Looks through casts that change no value.
-static Value skipWidening(Value value) {
+Value skipWidening(Value value) {
   while (auto cast = value.getDefiningOp<CastOp>()) {
     auto from = dyn_cast<FloatType>(getElementType(cast.getInput().getType()));
     auto to = dyn_cast<FloatType>(getElementType(value.getType()));
@@ -59,15 +53,14 @@ static Value skipWidening(Value value) {
   return value;
 }
 
-/// `mask` less any test of indices that is joined to it last.
-static Value skipTest(Value mask) {
+Value skipTest(Value mask) {
   if (!mask || mask.getDefiningOp<TestOp>())
     return {};
   auto both = mask.getDefiningOp<AndOp>();
   return both && both.getRhs().getDefiningOp<TestOp>() ? both.getLhs() : mask;
 }
 
-static TestOp getTest(Value mask) {
+TestOp getTest(Value mask) {
   if (skipTest(mask) == mask)
     return {};
   auto both = mask.getDefiningOp<AndOp>();
@@ -151,9 +144,7 @@ std::optional<Comparison> Comparison::of(ReduceOp op, bool mayWeigh) {
 // Positions
 //===----------------------------------------------------------------------===//
 
-/// The expression whose least value `op` finds, or null. Leaves the facts with
-/// its axes.
-static Expr getPosition(Facts &facts, ReduceOp op) {
+Expr getLeastPosition(Facts &facts, ReduceOp op) {
   auto cast = op.getInput().getDefiningOp<CastOp>();
   if (op.getCombiner() != Combiner::Min || !cast ||
       !cast.getInput().getDefiningOp<IndexOp>())
@@ -164,7 +155,7 @@ static Expr getPosition(Facts &facts, ReduceOp op) {
 
 void narrowPositions(Facts &facts) {
   facts.getKernel().walk([&](ReduceOp op) {
-    Expr position = getPosition(facts, op);
+    Expr position = getLeastPosition(facts, op);
     if (!position || !getElementType(op.getType()).isUnsignedInteger(64))
       return;
     Expr least = facts.getLeastOfLanes(position),
@@ -223,139 +214,6 @@ void simplifyComparison(ReduceOp op) {
         Operation *user = use.getOwner();
         return user == op || (user->hasOneUse() && *user->user_begin() == op);
       });
-}
-
-//===----------------------------------------------------------------------===//
-// Masks
-//===----------------------------------------------------------------------===//
-
-void chooseFills(Facts &facts) {
-  facts.getKernel().walk([&](ReduceOp op) {
-    auto load = skipWidening(op.getInput()).getDefiningOp<LoadOp>();
-    if (!load ||
-        (op.getCombiner() != Combiner::Max &&
-         op.getCombiner() != Combiner::Min) ||
-        !readsAllLanes(facts, load))
-      return;
-    Type element = getElementType(load.getType());
-    load.getOtherMutable().assign(TileBuilder(load).constant(
-        element, getIdentity(op.getOpcode(), element)));
-  });
-}
-
-namespace {
-/// What a tile holds in the lanes that its one read skips.
-struct Fill {
-  static std::optional<Fill> of(Value tile, int fuel = 4) {
-    Operation *op = tile.getDefiningOp();
-    NumberFormat format = NumberFormat::of(getElementType(tile.getType()));
-    if (auto read = dyn_cast_if_present<ReadOp>(op)) {
-      TypedAttr other =
-          read.getOther() ? getConstant(read.getOther()) : TypedAttr();
-      if (read.getOther() && !other)
-        return std::nullopt;
-      return Fill{read, other ? toBits(other) : 0};
-    }
-    auto cast = dyn_cast_if_present<CastOp>(op);
-    if (!fuel || !(cast ? !cast.getSaturate() : isa_and_present<MulOp>(op)))
-      return std::nullopt;
-    std::optional<Fill> a = of(op->getOperand(0), fuel - 1),
-                        b = cast ? a : of(op->getOperand(1), fuel - 1);
-    if (!a || !b || a->read != b->read)
-      return std::nullopt;
-    return Fill{a->read, cast ? convert(a->bits,
-                                        NumberFormat::of(getElementType(
-                                            cast.getInput().getType())),
-                                        format)
-                              : evaluate(Mul, format, a->bits, b->bits)};
-  }
-
-  ReadOp read;
-  Bits bits;
-};
-} // namespace
-
-/// Whether `tile` holds `value` in its padding, and in the lanes that
-/// `conditions` rule out.
-static bool holds(Facts &facts, Value tile, TypedAttr value,
-                  ArrayRef<Expr> conditions) {
-  std::optional<Fill> fill = Fill::of(tile);
-  if (!fill || !value || fill->bits != toBits(value))
-    return false;
-  SmallVector<Expr> given = facts.importExprs(fill->read);
-  facts.setAxes(getShape(tile.getType()));
-  for (Expr condition : llvm::drop_begin(given))
-    facts.assume(condition);
-  return llvm::all_of(conditions, [&](Expr condition) {
-    return facts.prove(facts.simplify(condition));
-  });
-}
-
-static bool readsIdentity(Facts &facts, ReduceOp op,
-                          ArrayRef<Expr> conditions) {
-  // A loop that combines lane by lane keeps the identities in its padding.
-  Operation *combine = conditions.empty() ? getLoopedCombine(op) : nullptr;
-  Value lanes = combine ? combine->getOperand(1) : op.getInput();
-  return holds(facts, lanes, op.getIdentity(), conditions);
-}
-
-void dropNeedlessSelect(Facts &facts, SelectOp op) {
-  auto test = op->getOperand(0).getDefiningOp<TestOp>();
-  Value lanes = op->getOperand(1);
-  if (!test || lanes.getType() != op.getType() || !isa<TileType>(op.getType()))
-    return;
-  SmallVector<Expr> conditions = facts.importExprs(test);
-  Value source = lanes;
-  if (isTransposedOperand(lanes.getDefiningOp()) &&
-      llvm::none_of(test.getIndices().getTypes(), llvm::IsaPred<TileType>)) {
-    source = lanes.getDefiningOp()->getOperand(0);
-    SmallVector<Expr> axes = getAxes(op.getContext(), getRank(op.getType()));
-    std::swap(axes.end()[-2], axes.end()[-1]);
-    for (Expr &condition : conditions)
-      condition = condition.substitute(ExprKind::Axis, axes);
-  }
-  if (holds(facts, source, getConstant(op->getOperand(2)), conditions))
-    op.replaceAllUsesWith(lanes);
-}
-
-bool dropNeedlessMask(Facts &facts, ReduceOp op) {
-  TestOp test = getTest(op.getMask());
-  SmallVector<Expr> conditions =
-      test ? facts.importExprs(test) : SmallVector<Expr>();
-  bool isNeedless = readsIdentity(facts, op, conditions);
-
-  // Beside a first lane that is real, one of -inf adds 0 and is not the first.
-  std::optional<Comparison> found = Comparison::of(op);
-  if (found && !skipTest(found->extreme.getMask()) &&
-      readsIdentity(facts, found->extreme, conditions)) {
-    ArrayRef<Expr> shape = op.getInput().getType().getShape();
-    SmallVector<Expr> first = getAxes(op.getContext(), shape.size());
-    for (int64_t axis : op.getAxes()) {
-      first[axis] = constantLike(first[axis], 0);
-      conditions.push_back(shape[axis] - 1);
-    }
-    Expr position = getPosition(facts, op);
-    facts.setAxes(shape);
-    auto atFirst = [&](Expr expr) {
-      return expr.substitute(ExprKind::Axis, first);
-    };
-    isNeedless =
-        llvm::all_of(conditions,
-                     [&](Expr one) {
-                       return facts.prove(facts.simplify(atFirst(one)));
-                     }) &&
-        (found->isSum()
-             ? !NumberFormat::of(getElementType(found->extreme.getType()))
-                    .isNarrowFloat()
-             : position && facts.prove(position - atFirst(position)));
-  }
-  if (isNeedless && test) {
-    Value rest = skipTest(op.getMask());
-    op.getMaskMutable().clear();
-    if (rest)
-      op.getMaskMutable().assign(rest);
-  }
-  return isNeedless;
 }
 
 } // namespace tile

@@ -42,20 +42,20 @@ inline Value spreadOver(TileBuilder &builder, Value reduced,
                     getDataType(builder.getI1Type(), shape));
 }
 
+/// Looks through casts that change no value.
+Value skipWidening(Value value);
+
+/// The test of indices that is joined to `mask` last, and `mask` less that
+/// test. Either may be null.
+TestOp getTest(Value mask);
+Value skipTest(Value mask);
+
+/// The expression whose least value `op` finds, or null. Leaves the facts with
+/// its axes.
+Expr getLeastPosition(Facts &facts, ReduceOp op);
+
 /// Finds a position in 32 bits where all positions fit in those.
 void narrowPositions(Facts &facts);
-
-/// Has the invalid lanes of a load, where it has none yet, hold the identity of
-/// the extreme that is taken of it. Blocks that overhang will then need no
-/// mask.
-void chooseFills(Facts &facts);
-
-/// Whether the lanes of `op` that are padding, or that its mask's test rules
-/// out, already hold what changes nothing. If so, removes that test.
-bool dropNeedlessMask(Facts &facts, ReduceOp op);
-
-/// The same for a select of a constant.
-void dropNeedlessSelect(Facts &facts, SelectOp op);
 
 /// Tells the extreme lanes of floats by one comparison each, in place of two.
 void simplifyComparison(ReduceOp op);

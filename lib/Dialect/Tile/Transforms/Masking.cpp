@@ -1,6 +1,7 @@
 // --tile-masking: padding becomes conditions, and proven conditions go.
 
 #include "Extremes.h"
+#include "Identities.h"
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Analysis/LaneGroups.h"

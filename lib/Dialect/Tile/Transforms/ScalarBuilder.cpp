@@ -1,6 +1,6 @@
 // Numbers and index arithmetic, with common subexpressions shared.
 
-#include "ScalarBuilder.h"
+#include "tile/Dialect/Tile/Transforms/ScalarBuilder.h"
 
 namespace tile {
 

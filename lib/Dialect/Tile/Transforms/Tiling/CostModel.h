@@ -58,8 +58,6 @@ public:
   int64_t getLargestPart() const { return largestPart; }
 
 private:
-  class Planner;
-
   Facts &facts;
   const TargetDescription &target;
   int64_t largestPart = 0;

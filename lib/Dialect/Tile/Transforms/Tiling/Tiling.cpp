@@ -6,6 +6,7 @@
 
 #include "../Expansions.h"
 #include "../Extremes.h"
+#include "../Identities.h"
 #include "Scheduling.h"
 #include "Slicer.h"
 

@@ -1,10 +1,10 @@
 // Counts what scalarizing a kernel would make.
 
-#include "ScalarLimits.h"
+#include "Scalarizer.h"
 
 #include "tile/Support/Limits.h"
 
-namespace tile {
+namespace tile::scalar {
 
 /// Whether each lane's own coordinates tell which lane it takes.
 static bool isStatic(GatherOp op) {
@@ -14,7 +14,7 @@ static bool isStatic(GatherOp op) {
          });
 }
 
-LogicalResult checkScalarLimits(KernelOp kernel) {
+LogicalResult checkLimits(KernelOp kernel) {
   int64_t total = 0;
   WalkResult result = kernel.getBody().walk([&](Operation *op) -> WalkResult {
     int64_t lanes = 1;
@@ -39,4 +39,4 @@ LogicalResult checkScalarLimits(KernelOp kernel) {
   return failure(result.wasInterrupted());
 }
 
-} // namespace tile
+} // namespace tile::scalar

@@ -1,10 +1,10 @@
 // --tile-expand-indices: each expression is a part that all lanes share, in 64
 // bits, and a vector that is as narrow as the facts allow.
 
-#include "ScalarBuilder.h"
-#include "Vectorize/Order.h"
+#include "Order.h"
 
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/Tile/Transforms/ScalarBuilder.h"
 #include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
