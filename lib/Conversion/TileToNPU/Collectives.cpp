@@ -2,6 +2,8 @@
 
 #include "Lowering.h"
 
+#include "tile/Dialect/TileNPU/IR/Behavior.h"
+
 namespace tile::to_npu {
 
 using enum Opcode;
@@ -73,11 +75,10 @@ Span Lowering::reduceRows(Span span, Opcode opcode) {
   std::optional<npu::Reduction> kind =
       isa<FloatType>(element) ? getReduction(opcode) : std::nullopt;
   int64_t blockLanes = getBlockLanes(element);
-  // Each halving waits for the last, so only short rows are halved. But a
-  // repeat on 16-bit integers may not read what an earlier one wrote.
+  // Each halving waits for the last, so only short rows are halved.
   constexpr int64_t FewRepeats = 4;
   if (span.sizes.back() > FewRepeats * RepeatBytes / getBytes(element) &&
-      !element.isInteger(16))
+      npu::canAccumulate(*getBinaryKind(opcode), element))
     span = accumulate(span, opcode);
   while (span.sizes.back() >
          blockLanes * (kind ? NPUDescription::RepeatBlocks : 1))

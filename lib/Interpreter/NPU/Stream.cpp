@@ -6,21 +6,17 @@
 
 namespace tile::interpreter {
 
-using npu::BinaryKind;
-
 bool readsDestination(npu::Repeated op) {
   auto binary = dyn_cast<npu::BinaryOp>(*op);
-  return binary && binary.getKind() == BinaryKind::Fma;
+  return binary && binary.getKind() == npu::BinaryKind::Fma;
 }
 
 /// Whether a repeat may read, at `place`, what an earlier one has written.
 static bool accumulates(Operation *op, ArrayRef<Stream> streams, size_t place) {
   auto binary = dyn_cast<npu::BinaryOp>(op);
   return binary && place == 2 &&
-         llvm::is_contained({BinaryKind::Add, BinaryKind::Sub, BinaryKind::Mul,
-                             BinaryKind::Max, BinaryKind::Min},
-                            binary.getKind()) &&
-         !npu::getNumberType(binary.getPlaces()[0]).isInteger(16) &&
+         npu::canAccumulate(binary.getKind(),
+                            npu::getNumberType(binary.getPlaces()[0])) &&
          (streams[0].repeatStride == 0 || streams[place].repeatStride == 0);
 }
 

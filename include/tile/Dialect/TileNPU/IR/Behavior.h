@@ -97,6 +97,10 @@ private:
   unsigned unaligned = 0;
 };
 
+/// Whether a repeat of such a `binary` may read, as its second source, what an
+/// earlier one has written. That or the destination must then stay in place.
+bool canAccumulate(BinaryKind kind, Type element);
+
 /// The message for bytes from `start` to `end` that are not all in `buffer`.
 std::string describeOverflow(int64_t start, int64_t end, BufferType buffer);
 
