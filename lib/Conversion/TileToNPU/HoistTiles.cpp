@@ -16,7 +16,7 @@ namespace tile {
 namespace tile::to_npu {
 
 /// About what `value` takes of the unified buffer, for as long as it lives.
-static int64_t countBytes(Value value) {
+static int64_t estimateRoom(Value value) {
   Operation *op = value.getDefiningOp();
   if (!isa<TileType>(value.getType()) || getSplatSource(value))
     return 0;
@@ -24,7 +24,7 @@ static int64_t countBytes(Value value) {
   if (getElementType(value.getType()).isInteger(1))
     return size / CHAR_BIT;
   if (op && (isa<BroadcastOp>(op) || isAlias(op)))
-    return countBytes(op->getOperand(0));
+    return estimateRoom(op->getOperand(0));
   return isa_and_present<IndexOp>(op)
              ? 0
              : size * getBytes(getElementType(value.getType()));
@@ -34,11 +34,12 @@ static bool isForCube(Operation *op) { return isa<DotOp>(op) || feedsCube(op); }
 
 static void hoist(LoopLikeOpInterface loop) {
   Region &body = *loop.getLoopRegions().front();
-  int64_t room = NPUDescription::of(loop).memories.front().bytes / 3;
+  int64_t room =
+      NPUDescription::of(loop).memories[unsigned(npu::Level::UB)].bytes / 3;
   llvm::SetVector<Value> outer;
   getUsedValuesDefinedAbove(body, outer);
   for (Value value : outer)
-    room -= countBytes(value);
+    room -= estimateRoom(value);
 
   // No other program writes what all read, so only a program's own writes
   // count.
@@ -51,13 +52,13 @@ static void hoist(LoopLikeOpInterface loop) {
     });
 
   auto getCost = [&](Operation *op) {
-    int64_t cost = countBytes(op->getResult(0));
+    int64_t cost = estimateRoom(op->getResult(0));
     for (Value operand :
          llvm::SetVector<Value>(llvm::from_range, op->getOperands()))
       if (llvm::all_of(operand.getUsers(), [&](Operation *user) {
             return user == op || !loop->isAncestor(user);
           }))
-        cost -= countBytes(operand);
+        cost -= estimateRoom(operand);
     return cost;
   };
   moveLoopInvariantCode(

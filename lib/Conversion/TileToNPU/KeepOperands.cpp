@@ -13,8 +13,6 @@
 #include "Repertoire.h"
 #include "Rows.h"
 
-#include "tile/Analysis/Memory.h"
-
 #include "mlir/IR/Remarks.h"
 
 namespace tile {
@@ -23,10 +21,6 @@ namespace tile {
 } // namespace tile
 
 namespace tile::to_npu {
-
-static int64_t countBytes(Value tile) {
-  return *countLanes(tile.getType()) * getBytes(getElementType(tile.getType()));
-}
 
 namespace {
 class Keeper {
@@ -64,17 +58,6 @@ private:
     });
   }
 
-  bool isWrittenMeanwhile(Value root) {
-    return programs
-        .walk([&](Operation *op) {
-          return WalkResult(
-              success(!isStore(op) ||
-                      ensure(facts, getDistinctness(facts.getKernel(), root,
-                                                    getRoot(getPointer(op))))));
-        })
-        .wasInterrupted();
-  }
-
   bool keep(ReadOp read, unsigned side, int64_t most) {
     // Each turn must read on where the last has ended.
     SmallVector<int64_t> lanes = getLanes(read.getType());
@@ -101,7 +84,8 @@ private:
     while (kept > 0 && facts.decide(all - kept) != true)
       --kept;
     if (kept <= 0 || !areShared(exprs) ||
-        facts.decide(count - cores * 2) != true || isWrittenMeanwhile(root))
+        facts.decide(count - cores * 2) != true ||
+        mayBeWritten(facts, root, programs))
       return false;
     remark::passed(read.getLoc(), remark::RemarkOpts::name("kept").category(
                                       "tile-keep-operands"))

@@ -4,10 +4,6 @@
 
 namespace tile::to_npu {
 
-static NumberFormat getFormat(Value value) {
-  return NumberFormat::of(getElementType(value.getType()));
-}
-
 static bool compares(Opcode opcode) {
   return getInfo(opcode).family == OpcodeFamily::Comparison;
 }

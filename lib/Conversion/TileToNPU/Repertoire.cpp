@@ -86,11 +86,6 @@ Value getSplatNumber(TileBuilder &builder, Value value) {
   return known ? builder.constant(known.getType(), known) : number;
 }
 
-bool isZero(Value value) {
-  TypedAttr known = getConstant(value);
-  return known && !toBits(known);
-}
-
 bool isAlias(Operation *op) {
   if (auto gather = dyn_cast<GatherOp>(op))
     return isa<TileType>(gather.getType()) &&

@@ -25,9 +25,6 @@ Value getSplatSource(Value value);
 /// The same, with a constant made anew, as a number.
 Value getSplatNumber(TileBuilder &builder, Value value);
 
-/// Whether all bits of `value` are known to be 0.
-bool isZero(Value value);
-
 /// Whether `op` only gives the bytes of its operand another type or shape.
 bool isAlias(Operation *op);
 /// Whether `op` gives 0, 1, 2 and so on, as a row of i32.

@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "tile/Analysis/Facts.h"
+#include "Conditions.h"
 
 namespace tile::to_npu {
 
@@ -44,18 +44,5 @@ struct Rows {
   /// An axis whose rows all lie within the columns, or -1.
   int64_t merged = -1;
 };
-
-/// The mask of a read, a write or an atomic; null if it has none.
-Value getMask(Operation *access);
-
-/// The tests and the comparisons of indices whose `and` is `mask`, but for a
-/// `rest`, which may be null.
-SmallVector<Expr> getConditions(Facts &facts, Value mask, Value &rest);
-
-/// Whether any variable of `exprs` is a tile.
-bool hasTiles(Facts &facts, ArrayRef<Expr> exprs);
-
-/// Whether `condition` holds, or can be made a fact of a variant and now is.
-bool ensure(Facts &facts, Expr condition);
 
 } // namespace tile::to_npu

@@ -68,17 +68,6 @@ private:
   // What the cube core knows
   //===--------------------------------------------------------------------===//
 
-  bool isWritten(Value root) {
-    return kernel
-        .walk([&](Operation *op) {
-          return WalkResult(
-              success(!isStore(op) ||
-                      ensure(facts, getDistinctness(kernel, root,
-                                                    getRoot(getPointer(op))))));
-        })
-        .wasInterrupted();
-  }
-
   /// Whether the cube core can compute `values`, and tell when `op` runs. It
   /// sees neither tiles nor, in time, what the vector core writes.
   bool isReached(Operation *op, ValueRange values = {}) {
@@ -98,7 +87,8 @@ private:
       op =
           argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
       if (isa<TileType>(value.getType()) || isa<AtomicOp>(op) ||
-          (isa<ReadOp>(op) && isWritten(getRoot(getPointer(op)))))
+          (isa<ReadOp>(op) &&
+           mayBeWritten(facts, getRoot(getPointer(op)), kernel)))
         return false;
       if (op == kernel)
         continue;

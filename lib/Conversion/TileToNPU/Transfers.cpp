@@ -188,15 +188,9 @@ bool Lowering::isWrittenOnce(Operation *write) {
            isa_and_present<BlockArgument>(root))))
       return false;
   return isa<WriteOp>(write) &&
-         !kernel
-              .walk([&](Operation *other) {
-                return WalkResult(success(
-                    other == write || !isStore(other) || isOnChip(other) ||
-                    ensure(facts,
-                           getDistinctness(kernel, root,
-                                           getRoot(getPointer(other))))));
-              })
-              .wasInterrupted();
+         !mayBeWritten(facts, root, kernel, [&](Operation *other) {
+           return other == write || isOnChip(other);
+         });
 }
 
 void Lowering::copyOut(Operation *op, Place to, Place from, Expr length,

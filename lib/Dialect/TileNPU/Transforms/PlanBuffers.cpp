@@ -86,9 +86,9 @@ public:
   }
 
   void apply() {
-    for (Life &life :
-         llvm::concat<Life>(lives[0], lives[1], lives[2], lives[3], lives[4]))
-      life.buffer.setAt(life.at);
+    for (std::vector<Life> &level : lives)
+      for (Life &life : level)
+        life.buffer.setAt(life.at);
   }
 
   /// Lists the buffers that live where the most bytes do.
