@@ -60,17 +60,6 @@ static void printKeep(OpAsmPrinter &printer, Operation *, UnitAttr keep) {
   printer << (keep ? " keep" : "");
 }
 
-SmallVector<Expr> getReducedShape(ArrayRef<Expr> shape, ArrayRef<int64_t> axes,
-                                  bool keep) {
-  SmallVector<Expr> reduced;
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    if (!llvm::is_contained(axes, int64_t(axis)))
-      reduced.push_back(extent);
-    else if (keep)
-      reduced.push_back(constantLike(extent, 1));
-  return reduced;
-}
-
 Type ReduceOp::infer(MLIRContext *context, EmitErrorFn emitError,
                      CombinerAttr combiner, Type input, DenseI64ArrayAttr axes,
                      UnitAttr keep) {

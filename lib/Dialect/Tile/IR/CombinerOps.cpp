@@ -40,10 +40,6 @@ static void printCombiner(OpAsmPrinter &printer, Region &body) {
   printBody<YieldOp>(printer, body);
 }
 
-static void printDiscardable(OpAsmPrinter &printer, Operation *op) {
-  printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
-}
-
 static LogicalResult verifyCombiner(Operation *op, ValueRange inputs,
                                     ArrayRef<int64_t> axes) {
   if (inputs.empty())

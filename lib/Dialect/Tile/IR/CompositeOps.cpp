@@ -6,18 +6,6 @@ namespace tile {
 
 using Types = SmallVectorImpl<Type>;
 
-/// Types are inferred while parsing, before anything has checked the operands.
-static auto errorAt(MLIRContext *context, std::optional<Location> loc) {
-  return [=] { return emitError(loc.value_or(UnknownLoc::get(context))); };
-}
-
-LogicalResult verifyTileAxes(EmitErrorFn emitError, Type tile,
-                             ArrayRef<int64_t> axes) {
-  if (!isa<TileType>(tile))
-    return emitError() << "expected a tile, found " << quote(tile);
-  return verifyAxes(emitError, axes, getRank(tile));
-}
-
 static bool isData(Type type) { return isNumber(type) || isa<TileType>(type); }
 
 LogicalResult ReshapeOp::verify() {
@@ -156,9 +144,8 @@ LogicalResult BucketizeOp::verify() {
     return emitOpError() << "expected a signed integer for each boundary after "
                             "'sorter', found "
                          << quote(sorter);
-  return success(
-      bool(promote(getElementType(getInput().getType()),
-                   getElementType(boundaries), tile::errorAt(*this))));
+  return success(bool(promote(getElementType(getInput().getType()),
+                              getElementType(boundaries), errorAt(*this))));
 }
 
 void BucketizeOp::getEffects(

@@ -165,11 +165,7 @@ static LogicalResult verifySameLanes(Operation *op) {
   if (isa<TileType>(input) && isa<PointerType>(result))
     return op->emitOpError()
            << "makes a pointer of one number, found " << quote(input);
-  Type expected = withElementType(input, getScalarType(result));
-  if (expected == result)
-    return success();
-  return op->emitOpError() << "expected the result type " << quote(expected)
-                           << ", found " << quote(result);
+  return verifyExactResult(op, withElementType(input, getScalarType(result)));
 }
 
 LogicalResult CastOp::verify() {

@@ -57,7 +57,7 @@ SmallVector<PrintOp::Field> PrintOp::getFields() {
   if (!fields.empty())
     fields.back().format += ']';
   for (Value value : getValues()) {
-    NumberFormat format = NumberFormat::of(getElementType(value.getType()));
+    NumberFormat format = getFormat(value);
     if (format.isFloat())
       fields.push_back({value, format.width == 64 ? " %.17g" : " %.9g"});
     else

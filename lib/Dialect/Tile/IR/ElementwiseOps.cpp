@@ -56,10 +56,7 @@ LogicalResult verifyElementwise(Operation *op) {
     if (failed(verifyLanes(op, expected, operand, "an operand")) ||
         failed(verifyLiteralFits(op, operand, compute)))
       return failure();
-  if (expected == op->getResult(0).getType())
-    return success();
-  return op->emitOpError() << "expected the result type " << quote(expected)
-                           << ", found " << quote(op->getResult(0).getType());
+  return verifyExactResult(op, expected);
 }
 
 /// Whether `x op constant` is x for every x.

@@ -2,28 +2,9 @@
 
 #include "OpSupport.h"
 
-#include "tile/Support/Limits.h"
 #include "tile/Support/TargetDescription.h"
 
 namespace tile {
-
-LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
-                             bool takesPointers) {
-  auto view = dyn_cast<ViewType>(type);
-  if (!view)
-    return emitError() << "expected a view, found " << quote(type);
-  if (view.getNumLevels() > 1)
-    return emitError() << "expected a view of one level, found " << quote(type)
-                       << "; pick an element with tile.program or tile.subview";
-  if (view.getRank() > limits::Rank)
-    return emitError() << "rank " << view.getRank() << " is past the limit of "
-                       << limits::Rank;
-  if (!takesPointers && isa<PointerType>(view.getElementType()))
-    return emitError()
-           << "expected a view of numbers, found " << quote(type)
-           << "; pointers are only loaded and stored, one at a time";
-  return success();
-}
 
 static LogicalResult verifyOrder(Operation *op, DenseI64ArrayAttr order,
                                  Type lanes) {
@@ -155,11 +136,6 @@ LogicalResult DeclareOp::verify() {
       failed(verifyLiteralFits(*this, getInit(), getType().getElementType())) ||
       (!isWorkspace() && failed(verifyThreadLevel(*this))) ||
       (getIsDynamic() && failed(verifyDynamic(*this))));
-}
-
-bool hasStaticBuffers(KernelOp kernel) {
-  return llvm::any_of(kernel.getOps<DeclareOp>(),
-                      [](DeclareOp op) { return op.getIsStatic(); });
 }
 
 std::optional<uint64_t> DeclareOp::getBytes() {

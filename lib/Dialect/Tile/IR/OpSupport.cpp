@@ -2,75 +2,35 @@
 
 #include "OpSupport.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "tile/Support/Limits.h"
 
 namespace tile {
 
-TypedAttr getConstant(Value value) {
-  auto constant = value.getDefiningOp<ConstantOp>();
-  return constant ? constant.getValueAttr() : TypedAttr();
-}
-
-bool isZero(Value value) {
-  TypedAttr constant = getConstant(value);
-  return constant && !toBits(constant);
-}
-
-std::optional<MutableOperandRange> getMaskOperand(Operation *op) {
-  return TypeSwitch<Operation *, std::optional<MutableOperandRange>>(op)
-      .Case<LoadOp, StoreOp, BufferLoadOp, BufferStoreOp, ReadOp, WriteOp,
-            EffectOpInterface, IndexLoadOp, IndexPutOp>(
-          [](auto access) { return access.getMaskMutable(); })
-      .Default(std::nullopt);
-}
-
-Value skipLets(Value value) {
-  while (auto argument = dyn_cast<BlockArgument>(value)) {
-    auto let = dyn_cast_if_present<LetOp>(argument.getOwner()->getParentOp());
-    if (!let)
-      break;
-    value = let.getValues()[argument.getArgNumber()];
-  }
-  return value;
-}
-
-Value getRoot(Value value) {
-  while (true) {
-    value = skipLets(value);
-    Operation *op = value.getDefiningOp();
-    if (!isa_and_present<ViewOpInterface, JaggedOp, AddressOp, AlignOp,
-                         AdvanceOp>(op) ||
-        op->getNumOperands() == 0)
-      break;
-    value = op->getOperand(0);
-  }
-  bool isArgument =
-      isa<BlockArgument>(value) &&
-      isa_and_present<KernelOp>(value.getParentBlock()->getParentOp());
-  return isArgument || isa<ViewType>(value.getType()) ? value : Value();
-}
-
-bool isStore(Operation *op) {
-  return isa<StoreOp, BufferStoreOp, WriteOp, AtomicOpInterface>(op);
-}
-
-LogicalResult verifyThreadLevel(Operation *op) {
-  auto function = op->getParentOfType<SignatureOpInterface>();
-  auto kernel = dyn_cast_if_present<KernelOp>(function.getOperation());
-  if (!function || isa<FuncOp>(function) || (kernel && kernel.isThreadLevel()))
-    return success();
-  return op->emitOpError("needs a thread-level kernel, one with 'threads'");
+static LogicalResult refuseResult(Operation *op, Type expected) {
+  return op->emitOpError() << "expected the result type " << quote(expected)
+                           << ", found " << quote(op->getResult(0).getType());
 }
 
 LogicalResult verifyResult(Operation *op, Type expected) {
   if (!expected)
     return failure();
-  Type found = op->getResult(0).getType();
-  if (getLogicalType(found) == getLogicalType(expected))
+  Type logical = getLogicalType(expected);
+  return getLogicalType(op->getResult(0).getType()) == logical
+             ? success()
+             : refuseResult(op, logical);
+}
+
+LogicalResult verifyExactResult(Operation *op, Type expected) {
+  return op->getResult(0).getType() == expected ? success()
+                                                : refuseResult(op, expected);
+}
+
+LogicalResult verifyResults(Operation *op, TypeRange expected) {
+  if (llvm::equal(op->getResultTypes(), expected))
     return success();
-  return op->emitOpError() << "expected the result type "
-                           << quote(getLogicalType(expected)) << ", found "
-                           << quote(found);
+  return op->emitOpError() << "expected the result types ("
+                           << llvm::join(llvm::map_range(expected, quote), ", ")
+                           << ")";
 }
 
 LogicalResult verifyLanes(Operation *op, Type lanes, Value operand,
@@ -87,6 +47,24 @@ LogicalResult verifyLanes(Operation *op, Type lanes, Value operand,
       getShape(expected) != getShape(operand.getType()))
     error << "; tiles broadcast only through tile.broadcast";
   return error;
+}
+
+LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
+                             bool takesPointers) {
+  auto view = dyn_cast<ViewType>(type);
+  if (!view)
+    return emitError() << "expected a view, found " << quote(type);
+  if (view.getNumLevels() > 1)
+    return emitError() << "expected a view of one level, found " << quote(type)
+                       << "; pick an element with tile.program or tile.subview";
+  if (view.getRank() > limits::Rank)
+    return emitError() << "rank " << view.getRank() << " is past the limit of "
+                       << limits::Rank;
+  if (!takesPointers && isa<PointerType>(view.getElementType()))
+    return emitError()
+           << "expected a view of numbers, found " << quote(type)
+           << "; pointers are only loaded and stored, one at a time";
+  return success();
 }
 
 LogicalResult verifyLiteralFits(Operation *op, Value value, Type type) {
@@ -132,6 +110,13 @@ LogicalResult verifyAxes(EmitErrorFn emitError, ArrayRef<int64_t> axes,
   return success();
 }
 
+LogicalResult verifyTileAxes(EmitErrorFn emitError, Type tile,
+                             ArrayRef<int64_t> axes) {
+  if (!isa<TileType>(tile))
+    return emitError() << "expected a tile, found " << quote(tile);
+  return verifyAxes(emitError, axes, getRank(tile));
+}
+
 LogicalResult verifyIndexed(IndexedOpInterface op, std::optional<size_t> count,
                             std::optional<size_t> rank) {
   SmallVector<Expr> exprs = op.getExprList();
@@ -158,6 +143,26 @@ LogicalResult verifyIndexed(IndexedOpInterface op, std::optional<size_t> count,
   return success();
 }
 
+SmallVector<Expr> getReducedShape(ArrayRef<Expr> shape, ArrayRef<int64_t> axes,
+                                  bool keep) {
+  SmallVector<Expr> reduced;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (!llvm::is_contained(axes, int64_t(axis)))
+      reduced.push_back(extent);
+    else if (keep)
+      reduced.push_back(constantLike(extent, 1));
+  return reduced;
+}
+
+bool canMultiply(ArrayRef<Expr> sizes) {
+  uint64_t terms = 1;
+  for (Expr size : sizes)
+    terms = llvm::SaturatingMultiply<uint64_t>(
+        terms, std::max<size_t>(
+                   size.getTerms().size() + (size.getConstantTerm() != 0), 1));
+  return terms <= limits::ExprNodes;
+}
+
 Type getLanesAmong(TypeRange types, Type element) {
   auto tile = llvm::find_if(types, llvm::IsaPred<TileType>);
   return tile == types.end() ? element : withElementType(*tile, element);
@@ -179,14 +184,6 @@ bool foldIndexed(IndexedOpInterface op) {
     return false;
   folded.applyTo(op);
   return true;
-}
-
-LogicalResult verifyResults(Operation *op, TypeRange expected) {
-  if (llvm::equal(op->getResultTypes(), expected))
-    return success();
-  return op->emitOpError() << "expected the result types ("
-                           << llvm::join(llvm::map_range(expected, quote), ", ")
-                           << ")";
 }
 
 bool foldMask(MutableOperandRange mask) {

@@ -8,9 +8,18 @@
 
 namespace tile {
 
+//===----------------------------------------------------------------------===//
+// Checks
+//===----------------------------------------------------------------------===//
+
 /// Gives the `emitError` argument for errors at `op`.
 inline auto errorAt(Operation *op) {
   return [op] { return op->emitOpError(); };
+}
+
+/// The same while types are inferred, which is before the op exists.
+inline auto errorAt(MLIRContext *context, std::optional<Location> loc) {
+  return [=] { return emitError(loc.value_or(UnknownLoc::get(context))); };
 }
 
 /// Emits an error, and gives the null type that says so.
@@ -23,6 +32,10 @@ Type noType(EmitErrorFn emitError, const Parts &...parts) {
 /// Checks the type of the only result, apart from padding and layout. A null
 /// `expected` stands for an error that was already reported.
 LogicalResult verifyResult(Operation *op, Type expected);
+/// Checks the type of the only result, padding and layout included.
+LogicalResult verifyExactResult(Operation *op, Type expected);
+/// Checks that the results of `op` have exactly these types.
+LogicalResult verifyResults(Operation *op, TypeRange expected);
 
 /// Checks that `operand`, unless null or a number, has just the lanes of the
 /// number or tile `lanes`.
@@ -38,7 +51,8 @@ LogicalResult verifyOneLevel(EmitErrorFn emitError, Type type,
 LogicalResult verifyIndexedLoad(IndexedOpInterface op, ViewType view,
                                 Value mask);
 
-/// Checks that `value`, if it is an integer literal, fits in `type`.
+/// Checks that `value`, if it is a literal, is in the range of `type`. Of float
+/// literals, only an infinity can be out of range.
 LogicalResult verifyLiteralFits(Operation *op, Value value, Type type);
 
 /// Checks that the operands of a terminator have the `expected` types.
@@ -56,6 +70,19 @@ LogicalResult verifyIndexed(IndexedOpInterface op, std::optional<size_t> count,
 /// Checks that `tile` is one, and has these distinct axes.
 LogicalResult verifyTileAxes(EmitErrorFn emitError, Type tile,
                              ArrayRef<int64_t> axes);
+
+/// Checks that each expression of `function` uses only what is in scope there.
+LogicalResult verifySymbols(SignatureOpInterface function);
+
+/// Whether an argument can have this name, which is also part of symbols.
+bool isValidName(StringRef name);
+
+//===----------------------------------------------------------------------===//
+// Types and folds
+//===----------------------------------------------------------------------===//
+
+/// Whether the product of `sizes` has few enough terms to multiply it out.
+bool canMultiply(ArrayRef<Expr> sizes);
 
 /// The shape that is left of `shape` when `axes` are reduced.
 SmallVector<Expr> getReducedShape(ArrayRef<Expr> shape, ArrayRef<int64_t> axes,
@@ -75,8 +102,9 @@ bool foldIndexed(IndexedOpInterface op);
 /// Drops a mask that is constantly true. Returns whether it did.
 bool foldMask(MutableOperandRange mask);
 
-/// Whether the product of `sizes` has few enough terms to multiply it out.
-bool canMultiply(ArrayRef<Expr> sizes);
+//===----------------------------------------------------------------------===//
+// Syntax
+//===----------------------------------------------------------------------===//
 
 /// `repeat(2, 1) * spatial(2, 2)`; null after an error.
 MappingAttr parseMapping(AsmParser &parser);
@@ -90,11 +118,11 @@ parseHintString(MLIRContext *context, StringRef text, EmitErrorFn emitError);
 
 ParseResult parseFunction(OpAsmParser &parser, OperationState &state);
 void printFunction(OpAsmPrinter &printer, SignatureOpInterface function);
-LogicalResult verifySymbols(SignatureOpInterface function);
-/// Checks that the results of `op` have exactly these types.
-LogicalResult verifyResults(Operation *op, TypeRange expected);
-/// Whether an argument can have this name, which is also part of symbols.
-bool isValidName(StringRef name);
+
+/// Prints the attributes that are not the op's own.
+inline void printDiscardable(OpAsmPrinter &printer, Operation *op) {
+  printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
+}
 
 /// Parses a region, and ends it with a `Terminator` if the text does not.
 template <typename Terminator>

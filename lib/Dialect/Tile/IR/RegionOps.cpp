@@ -199,8 +199,7 @@ static void printLoopTail(OpAsmPrinter &printer, Loop loop) {
     printBindings(printer, loop.getRegionIterArgs(), loop.getInits());
   }
   printBody<YieldOp>(printer, loop.getBody());
-  printer.printOptionalAttrDict(
-      loop->getDiscardableAttrDictionary().getValue());
+  printDiscardable(printer, loop);
 }
 
 //===----------------------------------------------------------------------===//

@@ -91,15 +91,6 @@ struct Source {
 };
 } // namespace
 
-bool canMultiply(ArrayRef<Expr> sizes) {
-  uint64_t terms = 1;
-  for (Expr size : sizes)
-    terms = llvm::SaturatingMultiply<uint64_t>(
-        terms, std::max<size_t>(
-                   size.getTerms().size() + (size.getConstantTerm() != 0), 1));
-  return terms <= limits::ExprNodes;
-}
-
 static InFlightDiagnostic refuseSize(EmitErrorFn emitError) {
   return emitError() << "a size is past the limit of " << limits::ExprNodes
                      << " nodes";
@@ -363,7 +354,7 @@ template <typename Adaptor>
 static LogicalResult inferView(MLIRContext *context,
                                std::optional<Location> loc, Adaptor op,
                                SmallVectorImpl<Type> &types) {
-  auto emit = [&] { return emitError(loc.value_or(UnknownLoc::get(context))); };
+  auto emit = errorAt(context, loc);
   FailureOr<Change> change = getChange(op, emit);
   return success(
       succeeded(change) &&
