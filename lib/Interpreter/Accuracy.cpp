@@ -36,7 +36,7 @@ static double addUlps(double error, int ulps, Bits result,
 /// How far the unrounded result moves, at the corners of the operands' ranges.
 static double getSpread(Opcode opcode, NumberFormat format,
                         ArrayRef<Estimate> operands) {
-  const NumberFormat f64{NumberFormat::Float, 64, &APFloat::IEEEdouble()};
+  const NumberFormat f64 = NumberFormat::getF64();
   auto evaluateAt = [&](auto getDirection) {
     Bits moved[3] = {};
     for (auto [position, operand] : llvm::enumerate(operands)) {
@@ -120,7 +120,7 @@ double boundCast(Estimate input, NumberFormat from, NumberFormat to,
   if (to.kind == NumberFormat::Bool)
     return std::fabs(value) <= input.error ? Unbounded : 0;
   // Any other cast is monotonic, so the ends of the range decide.
-  const NumberFormat f64{NumberFormat::Float, 64, &APFloat::IEEEdouble()};
+  const NumberFormat f64 = NumberFormat::getF64();
   Bits result = convert(input.bits, from, to, saturate);
   double error = 0;
   for (double end : {value - input.error, value + input.error}) {

@@ -191,8 +191,8 @@ Bits fromDouble(double value, NumberFormat format) {
       return *bits;
   if (format.isFloat())
     return roundFloat(APFloat(value), format, /*saturate=*/false);
-  return convert(std::bit_cast<uint64_t>(value),
-                 {NumberFormat::Float, 64, &APFloat::IEEEdouble()}, format);
+  return convert(std::bit_cast<uint64_t>(value), NumberFormat::getF64(),
+                 format);
 }
 
 static Bits getExtreme(NumberFormat format, bool lowest) {

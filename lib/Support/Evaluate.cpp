@@ -2,6 +2,7 @@
 
 #include "tile/Support/Number.h"
 
+#include <bit>
 #include <cmath>
 
 namespace tile {
@@ -200,11 +201,11 @@ static double fusedMultiplyAdd(double a, double b, double c, bool isF64) {
   double product = a * b, sum = product + c;
   double part = sum - product;
   double error = (product - (sum - part)) + (c - part);
-  if (!std::isfinite(sum) || error == 0 || (llvm::bit_cast<uint64_t>(sum) & 1))
+  if (!std::isfinite(sum) || error == 0 || (std::bit_cast<uint64_t>(sum) & 1))
     return sum;
   // The next f64 towards the exact sum.
-  return llvm::bit_cast<double>(llvm::bit_cast<int64_t>(sum) +
-                                ((error > 0) == (sum > 0) ? 1 : -1));
+  return std::bit_cast<double>(std::bit_cast<int64_t>(sum) +
+                               ((error > 0) == (sum > 0) ? 1 : -1));
 }
 
 /// `widen` and `narrow` convert a float of `format` to f64 and back.
@@ -242,15 +243,15 @@ template <Opcode Op, NumberFormat::Kind Kind, unsigned Width>
   static_assert(Kind != NumberFormat::Float || Width == 32);
   return uint64_t(evaluateWith(
       Op, {Kind, Width}, a, b, c,
-      [](Bits bits) { return llvm::bit_cast<float>(uint32_t(bits)); },
-      [](double value) { return llvm::bit_cast<uint32_t>(float(value)); }));
+      [](Bits bits) { return std::bit_cast<float>(uint32_t(bits)); },
+      [](double value) { return std::bit_cast<uint32_t>(float(value)); }));
 }
 
 template <NumberFormat::Kind Kind, unsigned Width>
 static Evaluator lookUp(Opcode opcode) {
   static constexpr auto Table = []<size_t... Op>(std::index_sequence<Op...>) {
     return std::array{evaluateFixed<Opcode(Op), Kind, Width>...};
-  }(std::make_index_sequence<size_t(Opcode::Atan2) + 1>());
+  }(std::make_index_sequence<NumOpcodes>());
   return Table.at(size_t(opcode));
 }
 

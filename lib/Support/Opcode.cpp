@@ -33,7 +33,7 @@ const OpcodeInfo &getInfo(Opcode opcode) {
       {"tile.sigmoid", 1, Math},    {"tile.pow", 2, Math},
       {"tile.atan2", 2, Math},
   };
-  static_assert(std::size(Table) == size_t(Opcode::Atan2) + 1);
+  static_assert(std::size(Table) == NumOpcodes);
   return Table[size_t(opcode)];
 }
 

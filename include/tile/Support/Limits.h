@@ -9,7 +9,8 @@ namespace tile::limits {
 constexpr int64_t FileBytes = int64_t(64) << 20;
 /// Depth of nested brackets, regions and calls.
 constexpr int Nesting = 256;
-/// Axes of an argument, a tile or one level of a view.
+/// Axes of an argument or a tile, and levels of a view. A level that is not
+/// accessed may have twice as many axes.
 constexpr int Rank = 8;
 /// Factors of one task mapping.
 constexpr int MappingFactors = 64;

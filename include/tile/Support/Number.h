@@ -20,6 +20,7 @@ struct NumberFormat {
   /// `type` is an integer, index or float type, or else a pointer, which
   /// counts as its address.
   static NumberFormat of(Type type);
+  static NumberFormat getF64() { return {Float, 64, &APFloat::IEEEdouble()}; }
 
   bool isFloat() const { return kind == Float; }
   bool isSigned() const { return kind == Signed; }

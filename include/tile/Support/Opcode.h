@@ -14,6 +14,7 @@ enum class Opcode : uint8_t {
   Log1p, Sin, Cos, Tan, Tanh, Erf, Sigmoid, Pow, Atan2,
 };
 // clang-format on
+constexpr size_t NumOpcodes = size_t(Opcode::Atan2) + 1;
 
 /// Which types an operation takes, and how they are promoted.
 enum class OpcodeFamily : uint8_t {
