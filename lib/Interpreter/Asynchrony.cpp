@@ -9,17 +9,20 @@
 namespace tile::interpreter {
 
 Element Stage::locate(const Thread &thread, int64_t row, int64_t column) const {
-  int64_t offset = number * shape.getStageSize() + shape.locate(row, column);
-  return {*root, offset, root->locate(thread, offset), root->format};
+  return root->getElement(thread, number * shape.getStageSize() +
+                                      shape.locate(row, column));
 }
 
+IntegerOperand::IntegerOperand(const Decoder &decoder, Value value)
+    : slot(decoder.use(value)), format(getFormat(value)) {}
+
 StageOperand::StageOperand(Decoder &decoder, Value buffer, Value index)
-    : stage{&decoder.memory.getRoot(decoder.memory.getNumber(buffer)),
-            *gpu::SwizzledShape::of(buffer), 0},
-      index(decoder.use(index)), format(getFormat(index)) {}
+    : stage{&decoder.memory.getRoot(buffer), *gpu::SwizzledShape::of(buffer),
+            0},
+      index(decoder, index) {}
 
 std::optional<Stage> StageOperand::get(Machine &machine, Thread &thread) const {
-  auto number = int64_t(toInteger(thread.get(index), format));
+  int64_t number = index.get(thread);
   if (number >= 0 && number < stage.shape.stages)
     return Stage{stage.root, stage.shape, number};
   machine.fail(thread, {llvm::formatv("is out of bounds: stage {0} of {1}",

@@ -25,6 +25,19 @@ struct Stage {
   int64_t number;
 };
 
+/// An index or a signed integer, as an operand.
+class IntegerOperand {
+public:
+  IntegerOperand(const Decoder &decoder, Value value);
+  int64_t get(const Thread &thread) const {
+    return int64_t(toInteger(thread.get(slot), format));
+  }
+
+private:
+  Slot slot;
+  NumberFormat format;
+};
+
 /// A buffer and an index, as operands.
 class StageOperand {
 public:
@@ -34,8 +47,7 @@ public:
 
 private:
   Stage stage;
-  Slot index;
-  NumberFormat format;
+  IntegerOperand index;
 };
 
 /// Stages that an op is reading, oldest first.

@@ -36,6 +36,11 @@ static void decode(Decoder &decoder, BroadcastOp op) {
   });
 }
 
+/// Whether the order in which lanes are combined can change the result.
+static bool dependsOnOrder(Opcode opcode, NumberFormat format) {
+  return format.isFloat() && (opcode == Opcode::Add || opcode == Opcode::Mul);
+}
+
 static void decode(Decoder &decoder, ReduceOp op) {
   Slot input = decoder.use(op.getInput()), mask = decoder.useMask(op.getMask());
   Slot result = decoder.define(op);
@@ -44,7 +49,7 @@ static void decode(Decoder &decoder, ReduceOp op) {
   IndexCode code(decoder.getExtents(op.getInput().getType()));
   auto to = addPosition(decoder, code, op.getType(), op.getInputAxes());
 
-  if (format.isFloat() && (opcode == Opcode::Add || opcode == Opcode::Mul))
+  if (dependsOnOrder(opcode, format))
     return decoder.emit([=](Thread &thread) mutable {
       SmallVector<Accumulator, 4> totals(result.lanes, Accumulator(opcode));
       code.forEachLane(thread, [&](int64_t lane) {
@@ -84,8 +89,7 @@ static void decode(Decoder &decoder, ScanOp op) {
   int64_t length = extents[op.getAxis()],
           step =
               llvm::product_of(ArrayRef(extents).drop_front(op.getAxis() + 1));
-  bool isInexact =
-      format.isFloat() && (opcode == Opcode::Add || opcode == Opcode::Mul);
+  bool isInexact = dependsOnOrder(opcode, format);
   decoder.emit([=, reverse = op.getReverse()](Thread &thread) {
     for (int64_t line = 0; line * length < result.lanes; ++line) {
       Accumulator total(opcode);

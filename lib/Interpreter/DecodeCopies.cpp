@@ -12,24 +12,12 @@
 namespace tile::interpreter {
 
 namespace {
-struct Integer {
-  Integer(Decoder &decoder, Value value)
-      : slot(decoder.use(value)), format(getFormat(value)) {}
-  int64_t get(const Thread &thread) const {
-    return int64_t(toInteger(thread.get(slot), format));
-  }
-
-  Slot slot;
-  NumberFormat format;
-};
-
 /// The rows and columns of an argument that an op names.
 class Box {
 public:
   template <typename Op>
   Box(Decoder &decoder, Op op, bool isTransposed, bool isWritten)
-      : machine(decoder.machine),
-        root(decoder.memory.getRoot(decoder.memory.getNumber(op.getView()))),
+      : machine(decoder.machine), root(decoder.memory.getRoot(op.getView())),
         axes{op.getAxes()[0], op.getAxes()[1]}, unitAxis(axes[!isTransposed]),
         isTransposed(isTransposed), isWritten(isWritten), wraps(op.getWraps()),
         sizes(decoder.getExtents(op.getView().getType())) {
@@ -56,7 +44,7 @@ public:
   void forEach(Thread &thread, int64_t rows, int64_t columns,
                Visitor visit) const {
     SmallVector<int64_t> first, at;
-    for (const Integer &index : start)
+    for (const IntegerOperand &index : start)
       if (!llvm::isInt<32>(first.emplace_back(index.get(thread))))
         return machine.fail(
             thread, {llvm::formatv("needs indices of 32 bits, found {0}",
@@ -88,8 +76,7 @@ public:
           offset += index * stride;
       std::optional<Element> element;
       if (isInside)
-        element.emplace(
-            Element{root, offset, root.locate(thread, offset), root.format});
+        element.emplace(root.getElement(thread, offset));
       visit(lane / columns, lane % columns, element);
     }
   }
@@ -102,7 +89,7 @@ private:
   bool isTransposed, isWritten;
   std::optional<ArrayRef<int64_t>> wraps;
   SmallVector<int64_t> sizes, strides;
-  SmallVector<Integer> start;
+  SmallVector<IntegerOperand> start;
 };
 
 /// An array of mbarriers and an index, as operands.
@@ -143,7 +130,7 @@ private:
   Asynchrony &state;
   gpu::MbarriersOp declaration;
   int64_t arrivals, count;
-  Integer index;
+  IntegerOperand index;
 };
 } // namespace
 
@@ -218,7 +205,7 @@ static void decode(Decoder &decoder, gpu::TensorStoreOp op) {
       });
 }
 
-static void decode(Decoder &decoder, gpu::MbarriersOp op) {
+static void decode(Decoder &decoder, gpu::MbarriersOp) {
   decoder.memory.expectAcquires();
 }
 
@@ -240,7 +227,7 @@ static void decode(Decoder &decoder, gpu::ArriveOp op) {
 
 static void decode(Decoder &decoder, gpu::WaitOp op) {
   MbarrierOperand operand(decoder, op.getMbarriers(), op.getIndex());
-  Integer parity(decoder, op.getParity());
+  IntegerOperand parity(decoder, op.getParity());
   decoder.machine.spins[op] = {};
   // A thread that may pass skips the jump back.
   decoder.emit([=, &decoder](Thread &thread) {

@@ -1,4 +1,4 @@
-// The ops of the tile_gpu dialect.
+// Layout conversions, barriers, gathers over a cluster, and shuffles.
 
 #include "Decoder.h"
 
@@ -13,6 +13,13 @@ static void decode(Decoder &decoder, gpu::ConvertLayoutOp op) {
   decoder.alias(op, decoder.use(op.getInput()));
 }
 
+static void emitBarrier(Decoder &decoder) {
+  Ordering &ordering = decoder.machine.ordering;
+  decoder.emitCollective(Scope::Program, [&ordering](ArrayRef<Thread>) {
+    ordering.passBarrier();
+  });
+}
+
 static void decode(Decoder &decoder, gpu::BarrierOp op) {
   Machine &machine = decoder.machine;
   if (op.getCluster())
@@ -20,17 +27,15 @@ static void decode(Decoder &decoder, gpu::BarrierOp op) {
       machine.ordering.passClusterBarrier();
     });
   else
-    decoder.emitCollective(Scope::Program, [&machine](ArrayRef<Thread>) {
-      machine.passBarrier();
-    });
+    emitBarrier(decoder);
 }
 
 /// The first thread of each program reads its part, and writes all of them.
 static void decode(Decoder &decoder, gpu::AllGatherOp op) {
   Machine &machine = decoder.machine;
   Memory &memory = decoder.memory;
-  const Root &from = memory.getRoot(memory.getNumber(op.getFrom())),
-             &to = memory.getRoot(memory.getNumber(op.getTo()));
+  const Root &from = memory.getRoot(op.getFrom()),
+             &to = memory.getRoot(op.getTo());
   int64_t count = decoder.countLanes(op.getFrom().getType());
   Slot cell = decoder.allocate(1);
   decoder.emitCollective(Scope::Cluster, [&, count,
@@ -38,11 +43,10 @@ static void decode(Decoder &decoder, gpu::AllGatherOp op) {
     auto forEachElement = [&](const Root &root, int64_t size, auto action) {
       for (unsigned rank : llvm::seq<unsigned>(machine.getClusterSize())) {
         machine.resume(rank);
-        machine.passBarrier();
+        machine.ordering.passBarrier();
         Thread first = cluster[rank * machine.getNumThreads()];
         for (int64_t offset : llvm::seq(size))
-          action(first, Element{root, offset, root.locate(first, offset),
-                                root.format});
+          action(first, root.getElement(first, offset));
       }
     };
     SmallVector<Estimate> all;
@@ -57,8 +61,7 @@ static void decode(Decoder &decoder, gpu::AllGatherOp op) {
                      memory.write(thread, element, cell, 0);
                    });
   });
-  decoder.emitCollective(
-      Scope::Program, [&machine](ArrayRef<Thread>) { machine.passBarrier(); });
+  emitBarrier(decoder);
 }
 
 static void decode(Decoder &decoder, gpu::ShuffleOp op) {

@@ -79,8 +79,7 @@ static void emitViewAccess(Decoder &decoder, Operation *op,
     auto indexed = cast<IndexedOpInterface>(op);
     indices = code.add(decoder, indexed.getExprList(), indexed.getIndices());
   }
-  const Root &root =
-      decoder.memory.getRoot(decoder.memory.getNumber(access.root));
+  const Root &root = decoder.memory.getRoot(access.root);
 
   decoder.emit([=, &root, &machine = decoder.machine](Thread &thread) mutable {
     if (transfer.isWrite)
@@ -90,8 +89,7 @@ static void emitViewAccess(Decoder &decoder, Operation *op,
         return transfer.skip(thread, lane);
       if (code.holds(conditions))
         return transfer.move(thread, lane,
-                             {root, code[offset],
-                              root.locate(thread, code[offset]), root.format});
+                             root.getElement(thread, code[offset]));
       transfer.skip(thread, lane);
       for (auto [index, size] : llvm::zip(indices, sizes))
         if (code[index] < 0 || code[index] >= size)

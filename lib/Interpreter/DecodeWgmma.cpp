@@ -1,7 +1,7 @@
 // The products of warpgroups. Each warp computes its own rows.
 //
-// A result carries the number of its product above its 32 bits, until a wait
-// finds that product finished.
+// A result carries the number of its product in the upper half of its cell,
+// until a wait finds that product finished.
 
 #include "Decoder.h"
 #include "Dot.h"

@@ -4,9 +4,8 @@
 
 #include "NPU/Simulator.h"
 
-#include "tile/Dialect/TileCPU/IR/Ops.h"
-
 #include "tile/Dialect/Tile/IR/Syntax.h"
+#include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -59,9 +59,6 @@ public:
   void resume(unsigned rank);
   /// The number of the running program, x fastest.
   int64_t getProgram() const { return program; }
-  /// Changes at each barrier that it passes.
-  uint64_t getEpoch() const { return ordering.getBarrierTime(); }
-  void passBarrier() { ordering.passBarrier(); }
   /// Says that an element of memory has a new value, which may end a spin.
   void noteChange() { hasChanged = true; }
 

@@ -43,6 +43,7 @@ public:
 
   unsigned getNumber(Value root) const { return numbers.at(root); }
   const Root &getRoot(unsigned number) const { return roots[number]; }
+  const Root &getRoot(Value root) const { return roots[getNumber(root)]; }
 
   /// Each tells of what the kernel may do, before it runs.
   void expect(const Atomic &atomic) {

@@ -137,7 +137,8 @@ private:
   void keep(Unordered &set) {
     // On chip, all that came before a barrier goes at once.
     if (set.rest && element.root.space != Space::Global &&
-        (!exists(set.last) || set.last.time < machine.getEpoch()))
+        (!exists(set.last) ||
+         set.last.time < machine.ordering.getBarrierTime()))
       releaseRest(set);
     set.hasLocal |= now.isLocal;
     if (supersedes(set.first)) {

@@ -16,7 +16,7 @@ runtime::ElementType getStorageType(Type element, Space space) {
 Root::Root(Value value, std::string name, Space space,
            const runtime::View &view)
     : value(value), name(std::move(name)), space(space),
-      format(NumberFormat::of(getElementType(value.getType()))), view(view) {
+      format(getFormat(value)), view(view) {
   if (view.empty())
     return;
   for (unsigned axis : llvm::seq(view.rank)) {

@@ -12,6 +12,18 @@ namespace tile::interpreter {
 /// What holds the `element`s of `space`. Only global memory is packed.
 runtime::ElementType getStorageType(Type element, Space space);
 
+class Root;
+
+/// What one lane touches. Through a raw pointer that need not be an element of
+/// the root, but lies in `count` of them.
+struct Element {
+  const Root &root;
+  int64_t offset;
+  runtime::Place place;
+  const NumberFormat &format;
+  int64_t count = 1;
+};
+
 /// An argument or a declared buffer. Offsets count elements from element 0.
 class Root {
 public:
@@ -24,6 +36,9 @@ public:
   runtime::Place locate(const Thread &thread, int64_t offset) const {
     return view.locate(offset + thread.id * threadOffset +
                        thread.rank * programOffset);
+  }
+  Element getElement(const Thread &thread, int64_t offset) const {
+    return {*this, offset, locate(thread, offset), format};
   }
   /// The address in bits, as far as a kernel may rely on its alignment.
   uint64_t getVisibleAddress(int64_t offset) const;
@@ -71,16 +86,6 @@ struct Pointer {
   /// In elements; or, for a raw address, in bytes and then `shift` bits.
   int64_t offset;
   unsigned shift = 0;
-};
-
-/// What one lane touches. Through a raw pointer that need not be an element of
-/// the root, but lies in `count` of them.
-struct Element {
-  const Root &root;
-  int64_t offset;
-  runtime::Place place;
-  const NumberFormat &format;
-  int64_t count = 1;
 };
 
 } // namespace tile::interpreter

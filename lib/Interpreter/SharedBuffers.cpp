@@ -52,7 +52,9 @@ void SharedBuffers::checkLanded(Thread &thread) {
 void SharedBuffers::touch(Thread &thread, Value buffer, int64_t offset,
                           bool isWrite) {
   Buffer &own = *buffers.at(buffer);
-  Touch now{{machine.getProgram(), machine.getEpoch()}, thread.id, thread.pc};
+  Touch now{{machine.getProgram(), machine.ordering.getBarrierTime()},
+            thread.id,
+            thread.pc};
   auto getOp = [&](Touch touch) { return machine.code[touch.pc - 1].op; };
   for (const auto &[first, flight] :
        llvm::make_range(own.flights.upper_bound(offset - own.longestFlight),

@@ -20,8 +20,9 @@ using StaticBuffers = DenseMap<Operation *, std::shared_ptr<std::byte[]>>;
 
 class Interpreter {
 public:
-  /// Takes a private copy of any valid kernel, inlines its calls, promotes its
-  /// types and binds its meta symbols. Fails, with an error, if those do.
+  /// Takes a private copy of any valid kernel, inlines its calls, expands its
+  /// source forms and collectives, promotes its types and binds its meta
+  /// symbols. Fails, with an error, if those do.
   static FailureOr<Interpreter> create(KernelOp kernel);
   /// The same, but a meta symbol that `lowered` has bound keeps that value.
   static FailureOr<Interpreter> create(KernelOp kernel, KernelOp lowered);
