@@ -90,6 +90,11 @@ captureFault(MLIRContext *context, function_ref<LogicalResult()> run) {
   return succeeded(run()) ? std::nullopt : std::move(fault);
 }
 
+static void copyNotes(const Diagnostic &from, InFlightDiagnostic &to) {
+  for (const Diagnostic &note : from.getNotes())
+    to.attachNote(note.getLocation()) << note.str();
+}
+
 /// `M = 3, N = 7 (seed 0)`.
 static std::string describe(const Signature &signature, const Trial &trial) {
   using Source = runtime::Symbol::Source;
@@ -202,8 +207,7 @@ LogicalResult CheckEach::addTrial(Trials &trials, SignatureOpInterface function,
     if (!seed) {
       InFlightDiagnostic error = emitError(fault->getLocation())
                                  << "before any pass, " << fault->str();
-      for (Diagnostic &note : fault->getNotes())
-        error.attachNote(note.getLocation()) << note.str();
+      copyNotes(*fault, error);
       return error;
     }
     if (remarks.insert(name).second)
@@ -255,8 +259,7 @@ LogicalResult CheckEach::runTrials(const Trials &trials,
                          [&] { return lowered(actual->get(), nullptr); })) {
       InFlightDiagnostic error = blame("adds a fault to");
       error.attachNote(fault->getLocation()) << fault->str();
-      for (Diagnostic &note : fault->getNotes())
-        error.attachNote(note.getLocation()) << note.str();
+      copyNotes(*fault, error);
       explain(error, signature, trial);
       return error;
     }
