@@ -21,6 +21,8 @@ tile_tablegen(${ir}/Ops.td ${ir}/Dialect.h.inc -gen-dialect-decls -dialect=tile_
 tile_tablegen(${ir}/Ops.td ${ir}/Dialect.cpp.inc -gen-dialect-defs -dialect=tile_cpu)
 tile_tablegen(${ir}/Ops.td ${ir}/Ops.h.inc -gen-op-decls)
 tile_tablegen(${ir}/Ops.td ${ir}/Ops.cpp.inc -gen-op-defs)
+tile_tablegen(Dialect/TileCPU/Transforms/Passes.td Dialect/TileCPU/Transforms/Passes.h.inc
+              -gen-pass-decls -name TileCPU)
 
 set(ir Dialect/TileGPU/IR)
 tile_tablegen(${ir}/Ops.td ${ir}/Dialect.h.inc -gen-dialect-decls -dialect=tile_gpu)

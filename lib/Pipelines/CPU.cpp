@@ -1,7 +1,7 @@
 // The pipeline for CPUs.
 
 #include "tile/Conversion/Passes.h"
-#include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Pipelines/Pipelines.h"
 #include "tile/Pipelines/Plugins.h"
 
@@ -12,12 +12,12 @@ void buildToVectorsPipeline(OpPassManager &pm, StringRef arch) {
     pm.addPass(createSetTargetPass({arch.str()}));
   buildSchedulingPipeline(pm);
   pm.addPass(createMaterializeOffsetsPass());
-  pm.addPass(createVectorizePass());
+  pm.addPass(cpu::createVectorizePass());
   pm.addPass(createMaskingPass());
   addSlot(pm, Slot::Masked);
   pm.addPass(createExpandMathPass());
   pm.addPass(createUnrollPass());
-  pm.addPass(createExpandIndicesPass());
+  pm.addPass(cpu::createExpandIndicesPass());
   addSlot(pm, Slot::Lowered);
 }
 

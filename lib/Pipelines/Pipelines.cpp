@@ -2,7 +2,7 @@
 
 #include "tile/Pipelines/Pipelines.h"
 
-#include "tile/Dialect/TileCPU/IR/Ops.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileNPU/Transforms/Passes.h"
 #include "tile/Pipelines/Plugins.h"
@@ -62,6 +62,7 @@ void registerPasses() {
     registerLoopInvariantCodeMotion();
     registerStripDebugInfo();
     registerTilePasses();
+    cpu::registerTileCPUPasses();
     gpu::registerTileGPUPasses();
     npu::registerTileNPUPasses();
     PassPipelineRegistration<>("tile-to-threads",

@@ -4,11 +4,6 @@ For a longer run: `PYTHONPATH=benchmarks python test/EndToEnd/test_generated.py 
 with stage names after them to pick some. `--show` prints one kernel.
 """
 
-import argparse
-import collections
-import concurrent.futures
-import functools
-import multiprocessing
 import sys
 
 import numpy as np
@@ -17,6 +12,7 @@ import pytest
 from arrays import Guarded
 from generator import Array, Generator
 from schedules import SIGNS, find_schedules
+from seeds import run_seeds
 from stages import STAGES
 from tile_capi import TileError, why_unavailable
 from whole_generator import WholeGenerator
@@ -117,36 +113,10 @@ def test_the_seeds_reach_every_schedule():
     assert not missing
 
 
-def report(seed, stages):
-    try:
-        return "agree" if compare(seed, stages) else "refused"
-    except (AssertionError, TileError) as error:
-        print(f"{seed}: {str(error)[:400]}", flush=True)
-        return "FAILED"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", type=int)
-    parser.add_argument("count", type=int, nargs="?", default=1)
-    parser.add_argument("stages", nargs="*")
-    parser.add_argument("--show", action="store_true")
-    options = parser.parse_args()
-    if options.show:
-        print(generate(options.first).source)
-        return 0
-    stages = [
-        stage
-        for stage in STAGES[1:]
-        if stage.name in options.stages or not (options.stages or why_unavailable(stage.target))
-    ]
-    seeds = range(options.first, options.first + options.count)
-    context = multiprocessing.get_context("spawn")
-    with concurrent.futures.ProcessPoolExecutor(mp_context=context) as pool:
-        outcomes = collections.Counter(pool.map(functools.partial(report, stages=stages), seeds))
-    print(dict(outcomes))
-    return int("FAILED" in outcomes)
+def check(seed, names):
+    return compare(seed, [stage for stage in STAGES if stage.name in names])
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    known = [stage.name for stage in STAGES[1:] if not why_unavailable(stage.target)]
+    sys.exit(run_seeds(__doc__, known, lambda seed: generate(seed).source, check))

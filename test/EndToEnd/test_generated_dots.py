@@ -4,18 +4,18 @@ For a longer run: `PYTHONPATH=benchmarks python test/EndToEnd/test_generated_dot
 with the names of variants after them to pick some. `--show` prints one kernel, with an example.
 """
 
-import argparse
 import functools
-import subprocess
 import sys
 
 import pytest
 from numpy.testing import assert_array_equal
 
+from commands import tile_opt
 from dot_generator import DotKernel
 from schedules import with_example
+from seeds import run_seeds
 from stages import CUDA, GENERAL, NPU, Stage
-from tile_capi import ROOT, Arguments, Program, TileError, why_unavailable
+from tile_capi import Arguments, Program, TileError, why_unavailable
 
 SEEDS = (5, 14, 17, 20, 23, 25, 27, 28, 32, 37, 39, 42, 45, 47, 53, 54, 117, 153, 335)
 THREADS = Stage("threads", "interpreter", "tile-to-threads")
@@ -33,12 +33,7 @@ VARIANTS = (
 
 @functools.lru_cache(maxsize=4)
 def lower(source):
-    command = [ROOT / "build/bin/tile-opt", "--tile-to-threads"]
-    result = subprocess.run(
-        command, input=source, capture_output=True, text=True, check=False, timeout=120
-    )
-    assert result.returncode == 0, result.stderr
-    return result.stdout
+    return tile_opt("--tile-to-threads", source=source).stdout
 
 
 def list_arrays(arguments):
@@ -86,35 +81,25 @@ def test_the_seeds_reach_every_unit():
     assert [sign for sign in signs if sign not in ptx] == []
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", type=int)
-    parser.add_argument("count", type=int, nargs="?", default=1)
-    parser.add_argument("variants", nargs="*")
-    parser.add_argument("--show", action="store_true")
-    options = parser.parse_args()
-    if options.show:
-        kernel = DotKernel(options.first)
-        print(with_example(kernel.source, list_arrays(kernel.arguments(0))))
-        return 0
-    # Only the conversion finds that shared memory overflows.
-    checks = {to: functools.partial(translate, to=to) for to in ("ptx", "cubin")} | {
-        stage.name: functools.partial(compare, stage=stage)
-        for stage in VARIANTS
-        if not why_unavailable(stage.target)
-    }
-    failures = 0
-    for seed in range(options.first, options.first + options.count):
-        print(seed, end=" ", flush=True)  # For a crash.
-        for name in options.variants or checks:
-            try:
-                checks[name](seed)
-            except (AssertionError, TileError) as error:
-                failures += 1
-                print(f"\nseed {seed}, {name}: {' '.join(str(error).split())[:300]}")
-    print(f"\n{failures} failures")
-    return int(failures > 0)
+def show(seed):
+    kernel = DotKernel(seed)
+    return with_example(kernel.source, list_arrays(kernel.arguments(0)))
+
+
+def check(seed, names):
+    variants = {stage.name: stage for stage in VARIANTS}
+    for name in names:
+        try:
+            if name in variants:
+                compare(seed, variants[name])
+            else:
+                translate(seed, name)
+        except (AssertionError, TileError) as error:
+            raise AssertionError(f"{name}: {error}") from None
+    return True
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    # Only the conversion finds that shared memory overflows.
+    known = ["ptx", "cubin", *(one.name for one in VARIANTS if not why_unavailable(one.target))]
+    sys.exit(run_seeds(__doc__, known, show, check))

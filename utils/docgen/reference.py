@@ -9,6 +9,7 @@ NOTICE = "<!-- utils/generate_docs.py writes this page from TableGen. Edit the .
 
 PASS_GROUPS = {
     "Target-neutral passes": "Dialect/Tile/Transforms/Passes.td",
+    "CPU passes": "Dialect/TileCPU/Transforms/Passes.td",
     "GPU passes": "Dialect/TileGPU/Transforms/Passes.td",
     "Conversions to LLVM": "Conversion/Passes.td",
     "Lowering to the NPU": "Conversion/TileToNPU/Passes.td",

@@ -17,9 +17,4 @@ tile_add_component(TileTransforms
           Tiling/Programs.cpp Tiling/Reindexer.cpp Tiling/Repack.cpp Tiling/Reshapes.cpp
           Tiling/Runs.cpp Tiling/SizeClasses.cpp Tiling/Slicer.cpp Tiling/Split.cpp
           Tiling/Strides.cpp Tiling/Tiling.cpp Tiling/Windows.cpp
-
-          Vectorize/Caches.cpp Vectorize/Dot.cpp Vectorize/ExpandIndices.cpp
-          Vectorize/LaneEmitter.cpp Vectorize/LoopNest.cpp Vectorize/NestEmitter.cpp
-          Vectorize/Order.cpp Vectorize/Placement.cpp Vectorize/ScanEmitter.cpp
-          Vectorize/Swaps.cpp Vectorize/Transpose.cpp Vectorize/Vectorize.cpp
-  USES Analysis Dialect/Tile/IR Dialect/TileCPU/IR Support)
+  USES Analysis Dialect/Tile/IR Support)

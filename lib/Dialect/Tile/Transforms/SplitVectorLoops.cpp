@@ -3,7 +3,6 @@
 
 #include "tile/Analysis/Facts.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Dialect/TileCPU/IR/Ops.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -54,8 +53,8 @@ static Expr findUsefulEnd(Facts &facts, ForOp loop, Expr to) {
   Expr end = constantLike(to, 0);
   for (Operation &op : loop.getBody().front()) {
     auto write = dyn_cast<WriteOp>(op);
-    if (loop.getNumResults() ||
-        (!write && !isPure(&op) && !isa<ReadOp, cpu::PrefetchOp>(op)))
+    if (loop.getNumResults() || (!write && !isPure(&op) && !isa<ReadOp>(op) &&
+                                 !op.hasTrait<OnlyHints>()))
       return to;
     if (!write)
       continue;

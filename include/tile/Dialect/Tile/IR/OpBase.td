@@ -41,6 +41,11 @@ def Tile_TakesLaneLists : NativeOpTrait<"TakesLaneLists"> {
   let cppNamespace = "::tile";
 }
 
+// An op that changes only how long others take, so that a pass may skip it.
+def Tile_OnlyHints : NativeOpTrait<"OnlyHints"> {
+  let cppNamespace = "::tile";
+}
+
 defvar Tile_Named = DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>;
 
 #endif // TILE_OPBASE_TD

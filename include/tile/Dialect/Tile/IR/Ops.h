@@ -31,6 +31,8 @@ template <typename Op>
 struct PadsWithZeros : OpTrait::TraitBase<Op, PadsWithZeros> {};
 template <typename Op>
 struct TakesLaneLists : OpTrait::TraitBase<Op, TakesLaneLists> {};
+template <typename Op>
+struct OnlyHints : OpTrait::TraitBase<Op, OnlyHints> {};
 } // namespace tile
 
 #include "tile/Dialect/Tile/IR/Dialect.h.inc"

@@ -89,9 +89,6 @@ void splitVectorLoops(KernelOp kernel);
 /// Fails, with an error, unless each tile has a known number of lanes.
 LogicalResult verifyBoundedTiles(KernelOp kernel);
 
-/// What `--tile-vectorize` does to one kernel, if it has more than vectors.
-LogicalResult vectorize(KernelOp kernel);
-
 /// The steps of lowering, in order. Each of them needs those before it.
 enum class Stage : uint8_t {
   Structured,

@@ -9,7 +9,7 @@ def TileCPU_Dialect : Dialect {
   let dependentDialects = ["::tile::TileDialect"];
 }
 
-def TileCPU_PrefetchOp : Op<TileCPU_Dialect, "prefetch"> {
+def TileCPU_PrefetchOp : Op<TileCPU_Dialect, "prefetch", [Tile_OnlyHints]> {
   let summary = "asks for elements of an argument to be brought into the cache";
   let description = [{
     The first is `offset` elements from element 0. This is no access: nothing

@@ -2,15 +2,14 @@
 
 #include "LoopNest.h"
 
-#include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Dialect/TileCPU/IR/Ops.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace tile {
+namespace tile::cpu {
 
 #define GEN_PASS_DEF_VECTORIZEPASS
-#include "tile/Dialect/Tile/Transforms/Passes.h.inc"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h.inc"
 
 using namespace simd;
 
@@ -393,9 +392,6 @@ LogicalResult vectorize(KernelOp kernel) {
 
 namespace {
 struct VectorizePass : KernelPass<impl::VectorizePassBase<VectorizePass>> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<cpu::TileCPUDialect>();
-  }
   std::optional<Stage> getNeededStage() const override {
     return Stage::Materialized;
   }
@@ -405,4 +401,4 @@ struct VectorizePass : KernelPass<impl::VectorizePassBase<VectorizePass>> {
 };
 } // namespace
 
-} // namespace tile
+} // namespace tile::cpu

@@ -3,17 +3,16 @@
 
 #include "Order.h"
 
-#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/Tile/Transforms/ScalarBuilder.h"
-#include "tile/Dialect/TileCPU/IR/Ops.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace tile {
+namespace tile::cpu {
 
 #define GEN_PASS_DEF_EXPANDINDICESPASS
-#include "tile/Dialect/Tile/Transforms/Passes.h.inc"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h.inc"
 
 namespace {
 /// Adds the arithmetic first, and changes the ops once the facts are done with.
@@ -178,9 +177,6 @@ private:
 
 struct ExpandIndicesPass
     : KernelPass<impl::ExpandIndicesPassBase<ExpandIndicesPass>> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<cpu::TileCPUDialect>();
-  }
   std::optional<Stage> getNeededStage() const override {
     return Stage::Materialized;
   }
@@ -194,4 +190,4 @@ struct ExpandIndicesPass
 };
 } // namespace
 
-} // namespace tile
+} // namespace tile::cpu
