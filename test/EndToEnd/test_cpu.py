@@ -56,6 +56,27 @@ def test_masked_lanes_touch_no_page(cpu, rng, at_end):
     assert pooled[0, 0, 0, 0] == image[0, 0, :2, :2].max()
 
 
+@pytest.mark.parametrize("size", [5, 9, 17, 33])
+@pytest.mark.parametrize("shift", [1, 4])
+@pytest.mark.parametrize("element", ["f32", "f64"])
+@pytest.mark.parametrize("arch", ["cpu128", "cpu256", "cpu512"])
+def test_a_register_past_a_row_reads_nothing(arch, element, shift, size):
+    """The mask joins a test of the row with lanes that are never on."""
+    view = f"view<{element}[3, {size}, {size}]>"
+    source = f"""tile.kernel @f(%x: {view}, %y: {view}) {{
+      %moved = tile.view %x [3, {size}, {size}] at [d0, d1 - 1, d2 + {shift}]
+      %beside = tile.view %x [3, {size}, {size}] at [d0, d1, d2 + {shift}]
+      %u = tile.load %moved
+      %v = tile.load %beside
+      %sum = tile.add %u, %v
+      tile.store %sum, %y
+    }}"""
+    x = np.arange(1, 3 * size * size + 1).astype(numpy_dtype(element)).reshape(3, size, size)
+    y, padded = np.empty_like(x), np.pad(x, [(0, 0), (1, 0), (0, shift)])[..., shift:]
+    Stage(arch, "cpu", arch=arch).run(source, x, y)
+    assert np.array_equal(y, padded[:, :-1] + padded[:, 1:])
+
+
 @pytest.mark.parametrize("count", [3, 5, 9, 17, 33, 65])
 @pytest.mark.parametrize(("wide", "narrow"), [("i64", "i32"), ("i32", "i8"), ("f32", "bf16")])
 @pytest.mark.parametrize("arch", ["cpu128", "cpu512"])

@@ -53,7 +53,8 @@ private:
   FailureOr<Addresses> getAddresses(IndexedOpInterface op, Value mask);
   LogicalResult lowerRead(ReadOp op);
   LogicalResult lowerWrite(WriteOp op);
-  Value hideMask(Value mask);
+  /// `truth` in each lane of `type`, in a form that LLVM cannot fold.
+  Value getHidden(bool truth, Type type);
   void emitStreamingStore(Value values, Value address, unsigned alignment);
   LogicalResult lowerPrefetch(cpu::PrefetchOp op);
 

@@ -75,11 +75,24 @@ CPULowering::getAddresses(IndexedOpInterface op, Value mask) {
   return addresses;
 }
 
+Value CPULowering::getHidden(bool truth, Type type) {
+  Value nonzero = getMember(offsetof(runtime::cpu::Invocation, streamingMask),
+                            b.getI64Type());
+  auto predicate = truth ? LLVM::ICmpPredicate::ne : LLVM::ICmpPredicate::eq;
+  return b.splat(b.compare(predicate, nonzero, int64_t(0)), type);
+}
+
 LogicalResult CPULowering::lowerRead(ReadOp op) {
   FailureOr<Addresses> at = getAddresses(op, op.getMask());
   if (failed(at))
     return failure();
-  NumberFormat format = NumberFormat::of(getElementType(op.getType()));
+  // With AVX2, if LLVM 22 finds only late that the mask of one register is all
+  // false, it loads all of that register.
+  if (op.getMask() && !at->isGather() &&
+      !at->mask.getDefiningOp<LLVM::ConstantOp>())
+    at->mask =
+        b.make<LLVM::OrOp>(at->mask, getHidden(false, at->mask.getType()));
+  NumberFormat format = getFormat(op.getResult());
   auto span = VectorType::get(at->getSpan(), b.getMemoryType(format));
   unsigned alignment = format.getBytes();
   Value zeros = b.make<LLVM::ZeroOp>(span);
@@ -116,17 +129,6 @@ void CPULowering::emitStreamingStore(Value values, Value address,
   continueIn(exit);
 }
 
-/// With AVX-512, LLVM 22 turns a store of truncated lanes under a constant mask
-/// with one lane into a store of that lane's bytes before the truncation. So
-/// the mask is joined with a truth that LLVM cannot know.
-Value CPULowering::hideMask(Value mask) {
-  Value nonzero = getMember(offsetof(runtime::cpu::Invocation, streamingMask),
-                            b.getI64Type());
-  return b.make<LLVM::AndOp>(
-      mask, b.splat(b.compare(LLVM::ICmpPredicate::ne, nonzero, int64_t(0)),
-                    mask.getType()));
-}
-
 LogicalResult CPULowering::lowerWrite(WriteOp op) {
   FailureOr<Addresses> at = getAddresses(op, op.getMask());
   if (failed(at))
@@ -136,8 +138,12 @@ LogicalResult CPULowering::lowerWrite(WriteOp op) {
   if (at->isGather())
     LLVM::masked_scatter::create(b, values, at->start, at->mask, bytes);
   else if (at->mask)
-    LLVM::MaskedStoreOp::create(b, values, at->start, hideMask(at->mask),
-                                bytes);
+    // With AVX-512, LLVM 22 turns a store of truncated lanes under a constant
+    // mask with one lane into a store of that lane's bytes before truncation.
+    LLVM::MaskedStoreOp::create(
+        b, values, at->start,
+        b.make<LLVM::AndOp>(at->mask, getHidden(true, at->mask.getType())),
+        bytes);
   else if (outputs.contains(getRoot(op.getPointer())) &&
            at->lanes * bytes % LineBytes == 0)
     emitStreamingStore(values, at->start, bytes);
