@@ -9,7 +9,6 @@
 // CHECK: // k_WARP_SZ runs 'WARP_SZ'
 // CHECK: // k_function_name runs 'function_name'
 // CHECK: // k___nv_sinf runs '__nv_sinf'
-// CHECK: // k_ runs ''
 // CHECK: // add runs 'add'
 tile.kernel @a.b() threads [1] {}
 tile.kernel @"a\22b"() threads [1] {}
@@ -17,7 +16,6 @@ tile.kernel @"é\0Aé"() threads [1] {}
 tile.kernel @WARP_SZ() threads [1] {}
 tile.kernel @function_name() threads [1] {}
 tile.kernel @__nv_sinf() threads [1] {}
-tile.kernel @""() threads [1] {}
 
 // CHECK-LABEL: .entry add(
 // CHECK:         { .reg .b32 $t; mov.u32 $t, %laneid; mad.lo.s32 [[SUM:%r[0-9]+]], $t, -3, [[SUM]]; }

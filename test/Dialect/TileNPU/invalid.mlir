@@ -230,6 +230,14 @@ tile.kernel @f() {
 
 tile.kernel @f() {
   %f = tile_npu.buffer : <ub, 1024 x f32>
+  // expected-error @below {{expected a repeat stride to be from 0 to 255, found 9223372036854775807}}
+  tile_npu.unary abs %f[0], %f[0] mask 64 repeat_strides [8, 9223372036854775807]
+}
+
+// -----
+
+tile.kernel @f() {
+  %f = tile_npu.buffer : <ub, 1024 x f32>
   // expected-error @below {{expected a block stride to be from 1 to 255, found 0}}
   tile_npu.unary abs %f[0], %f[0] mask 64 block_strides [0, 1]
 }

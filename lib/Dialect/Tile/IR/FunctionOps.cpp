@@ -27,6 +27,9 @@ static bool isParameter(Type type, bool isEntry) {
 }
 
 static LogicalResult verifySignature(SignatureOpInterface function) {
+  // MLIR prints an empty symbol as text that it cannot read.
+  if (function.getSymName().empty())
+    return function->emitOpError("needs a name");
   FunctionType type = function.getFunctionType();
   if (function.getArgNames().size() != type.getNumInputs())
     return function->emitOpError("needs one name for each argument");

@@ -47,14 +47,20 @@ Operation *TileGPUDialect::materializeConstant(OpBuilder &builder,
 }
 
 /// Each access must be known to be one of this buffer, to be swizzled alike.
-static bool staysVisible(Value pointer) {
-  return llvm::all_of(pointer.getUsers(), [](Operation *user) {
-    if (isa<ViewOpInterface, AddressOp, AdvanceOp, AlignOp>(user))
-      return staysVisible(user->getResult(0));
-    return isa<ReadOp, WriteOp, LoadOp, StoreOp, BufferLoadOp, BufferStoreOp,
-               CopyInOp, CopyOutOp, WgmmaOp, LdmatrixOp, StmatrixOp,
-               AsyncCopyOp>(user);
-  });
+/// Its users have yet to be verified.
+static bool staysVisible(Value buffer) {
+  for (SmallVector<Value> pending = {buffer}; !pending.empty();)
+    for (OpOperand &use : pending.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<ViewOpInterface, AddressOp, AdvanceOp, AlignOp>(user) &&
+          use.getOperandNumber() == 0)
+        llvm::append_range(pending, user->getResults());
+      else if (!isa<ReadOp, WriteOp, LoadOp, StoreOp, BufferLoadOp,
+                    BufferStoreOp, CopyInOp, CopyOutOp, WgmmaOp, LdmatrixOp,
+                    StmatrixOp, AsyncCopyOp>(user))
+        return false;
+    }
+  return true;
 }
 
 bool joinsCluster(Operation *op) {
@@ -64,6 +70,9 @@ bool joinsCluster(Operation *op) {
 
 LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
                                                        NamedAttribute entry) {
+  // MLIR verifies an op only after its attributes, whose checks read it.
+  if (failed(op->getName().verifyInvariants(op)))
+    return failure();
   StringRef name = entry.getName();
   Attribute value = entry.getValue();
   auto expect = [&](bool holds, StringRef what) -> LogicalResult {

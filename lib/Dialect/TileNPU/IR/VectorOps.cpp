@@ -64,10 +64,10 @@ static void describeRepeats(Repeated op, Behavior &b,
             b.machine.maxStride);
     if (holdsTotals(op, number)) {
       b.allowUnaligned(number);
-      b.write(number, b.constant(bytes), {{repeats, b.constant(step * bytes)}});
+      b.write(number, b.constant(bytes), {{repeats, b.constant(step) * bytes}});
       continue;
     }
-    Footprint::Stride each{repeats, b.constant(step * BlockBytes)};
+    Footprint::Stride each{repeats, b.constant(step) * BlockBytes};
     if (gap == 1) {
       b.touch(kind, number, mask * bytes, {each});
       continue;
@@ -76,10 +76,10 @@ static void describeRepeats(Repeated op, Behavior &b,
     Expr blocks = floorDiv(mask * bytes, BlockBytes);
     if (!blocks.is(0))
       b.touch(kind, number, b.constant(BlockBytes),
-              {each, {blocks, b.constant(gap * BlockBytes)}});
+              {each, {blocks, b.constant(gap) * BlockBytes}});
     if (Expr rest = mod(mask * bytes, BlockBytes); !rest.is(0))
       b.touch(kind, number, rest, {each}).start =
-          b.getStart(number) + blocks * (gap * BlockBytes);
+          b.getStart(number) + blocks * gap * BlockBytes;
   }
 }
 

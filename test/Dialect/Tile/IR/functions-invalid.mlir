@@ -351,3 +351,8 @@ tile.kernel @k() grid [4, 1] steps [program.x] {
 // expected-error @+1 {{needs an array<i64> of argument numbers in 'read_once', found array<i64: 1>}}
 tile.kernel @k(%x: view<f32[4]>) attributes {read_once = array<i64: 1>} {
 }
+
+// -----
+
+// expected-error @below {{needs a name}}
+tile.kernel @""() {}

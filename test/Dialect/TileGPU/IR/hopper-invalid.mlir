@@ -538,3 +538,10 @@ tile.kernel @k(%a: view<f16[B, M, K]>, %i: index) threads [128] {
   // expected-error @below {{expected 'wraps' to be pairs of a length that divides the rows and another axis}}
   tile_gpu.copy_in %a[%i, %i, %i] axes [1, 2] wraps [2, 0, 2, 0] to %ring[%i] on %full[%i]
 }
+
+// -----
+
+tile.kernel @k() threads [128] {
+  // expected-error @below {{requires attribute 'space'}}
+  %0 = "tile.declare"() {tile_gpu.swizzled} : () -> !tile.view<i32[1, 1, 16, 8]>
+}
