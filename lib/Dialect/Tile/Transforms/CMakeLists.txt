@@ -16,5 +16,5 @@ tile_add_component(TileTransforms
           Tiling/PlanClusters.cpp Tiling/PlanDots.cpp Tiling/PlanRuns.cpp Tiling/PlanScans.cpp
           Tiling/Programs.cpp Tiling/Reindexer.cpp Tiling/Repack.cpp Tiling/Reshapes.cpp
           Tiling/Runs.cpp Tiling/SizeClasses.cpp Tiling/Slicer.cpp Tiling/Split.cpp
-          Tiling/Strides.cpp Tiling/Tiling.cpp Tiling/Windows.cpp
+          Tiling/Step.cpp Tiling/Strides.cpp Tiling/Tiling.cpp Tiling/Windows.cpp
   USES Analysis Dialect/Tile/IR Support)

@@ -112,10 +112,10 @@ static Values expand(TileBuilder &builder, ReduceOp op) {
 static Values expand(TileBuilder &builder, MomentsOp op) {
   Type element = getElementType(op.getMean().getType());
   Value input = builder.cast(op.getInput(), element);
-  auto average = [&](Value values, bool keep) {
+  auto average = [&](Value values) {
     auto add = [&](Value terms) -> Value {
-      return ReduceOp::create(builder, Combiner::Sum, terms, op.getAxes(), keep,
-                              op.getMask());
+      return ReduceOp::create(builder, Combiner::Sum, terms, op.getAxes(),
+                              op.getKeep(), op.getMask());
     };
     Expr lanes = builder.expr(1);
     for (int64_t axis : op.getAxes())
@@ -127,11 +127,10 @@ static Values expand(TileBuilder &builder, MomentsOp op) {
             : builder.index({{lanes}, {}});
     return builder.apply(Div, {add(values), builder.cast(count, element)});
   };
-  Value mean = average(input, /*keep=*/true);
+  Value mean = average(input);
   Value deviation = builder.apply(
       Sub, {input, spreadOver(builder, mean, op.getAxes(), input.getType())});
-  return {op.getKeep() ? mean : average(input, false),
-          average(builder.apply(Mul, {deviation, deviation}), op.getKeep())};
+  return {mean, average(builder.apply(Mul, {deviation, deviation}))};
 }
 
 static Values expand(TileBuilder &builder, MaskedOp op) {

@@ -193,3 +193,31 @@ tile.kernel @loop_beside_scan(%x: view<i32[48]>, %y: view<i32[48]>, %top: view<i
   tile.store %sums, %y
   tile.store %most, %top
 }
+
+// The stores that need no reduction take its rows, so all is read once.
+// CHECK-LABEL: @beside_rows(
+// CHECK-NOT: steps
+// CHECK: tile.load
+// CHECK-NOT: tile.load
+// CHECK-COUNT-3: tile.store
+tile.kernel @beside_rows(%x: view<f32[M, 64]>, %before: view<f32[M, 64]>, %y: view<f32[M, 64]>,
+                         %after: view<f32[M, 64]>) elements 256 {
+  %v = tile.load %x
+  %squares = tile.mul %v, %v
+  %sums = tile.reduce sum %squares over [1]
+  %spread = tile.broadcast %sums along [0] : f32[M, 64]
+  %scaled = tile.mul %v, %spread
+  tile.store %squares, %before
+  tile.store %scaled, %y
+  tile.store %v, %after
+}
+
+// CHECK-LABEL: @moments(
+// CHECK-COUNT-2: tile.reduce
+// CHECK-NOT: tile.reduce
+tile.kernel @moments(%x: view<f32[M, 64]>, %means: view<f32[M]>, %variances: view<f32[M]>) {
+  %v = tile.load %x
+  %mean, %variance = tile.moments %v over [1]
+  tile.store %mean, %means
+  tile.store %variance, %variances
+}

@@ -393,11 +393,34 @@ private:
   // Steps
   //===--------------------------------------------------------------------===//
 
+  /// Lets the stores beside a reduction take its rows, where those are on chip
+  /// anyway. In steps of their own they would read and compute them again.
+  void shareRows(MutableArrayRef<Step> singles) {
+    auto sweep = [&](auto &&range) {
+      Step *rows = nullptr;
+      for (Step &step : range) {
+        std::optional<Step> same = rows ? step.takeRowsOf(*rows) : std::nullopt;
+        if (same)
+          plan(*rows);
+        if (same && rows->plan.fit == Plan::OnChip)
+          step = std::move(*same);
+        else
+          rows = &step;
+      }
+    };
+    sweep(singles);
+    sweep(llvm::reverse(singles));
+  }
+
   void group() {
     steps.clear();
+    SmallVector<Step, 0> singles;
+    for (Operation *effect : getEffects(kernel))
+      singles.push_back(makeStep(effect));
+    shareRows(singles);
     bool isOpen = false;
-    for (Operation *effect : getEffects(kernel)) {
-      Step next = makeStep(effect);
+    for (Step &next : singles) {
+      Operation *effect = next.effects.front().first;
       if (isOpen && !isOrdered(effect) && !firsts.contains(effect) &&
           next.canJoin(steps.back())) {
         steps.back().demand.add(effect, next.effects.front().second);

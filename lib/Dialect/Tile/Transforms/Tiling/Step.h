@@ -11,11 +11,10 @@
 namespace tile {
 
 struct Step {
-  bool canJoin(const Step &other) const {
-    return demand.getExtents() == other.demand.getExtents() &&
-           demand.getScan() == other.demand.getScan() &&
-           demand.has<DotOp>() == other.demand.has<DotOp>();
-  }
+  bool canJoin(const Step &other) const;
+  /// For a step of one store: the same with fewer axes free, if it can then
+  /// join `other`, which reduces, and share what that computes.
+  std::optional<Step> takeRowsOf(const Step &other) const;
 
   /// Each with the free axis that each of its own axes is, or -1.
   SmallVector<std::pair<Operation *, SmallVector<int64_t>>> effects;
