@@ -8,8 +8,6 @@
 #include "tile/Dialect/Tile/IR/Syntax.h"
 #include "tile/Support/Number.h"
 
-#include "mlir/AsmParser/AsmParser.h"
-
 namespace tile {
 
 using runtime::Formula;
@@ -20,10 +18,6 @@ runtime::ElementType toElementType(Type number) {
   std::string name;
   llvm::raw_string_ostream(name) << number;
   return runtime::lookupElementType(name).value();
-}
-
-Type toNumberType(MLIRContext *context, runtime::ElementType element) {
-  return parseType(runtime::getName(element), context);
 }
 
 Formula toFormula(Expr expr, const runtime::Signature &signature) {

@@ -5,6 +5,8 @@
 #include "tile/Check/Check.h"
 #include "tile/Target/LaunchPlan.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+
 namespace tile {
 
 using runtime::View;
@@ -28,7 +30,7 @@ TEST_F(CheckTest, KnowsEveryFormat) {
   for (unsigned number : llvm::seq(runtime::NumElementTypes)) {
     auto type = runtime::ElementType(number);
     EXPECT_TRUE(getFormat(type) ==
-                NumberFormat::of(toNumberType(&context, type)))
+                NumberFormat::of(parseType(getName(type), &context)))
         << getName(type);
   }
 }

@@ -18,7 +18,7 @@ struct MatrixUnit {
 
   /// The most that it may add up of elements that are imprecise.
   static constexpr int64_t MaxImpreciseDepth = 256;
-  /// On a dot, or a sort: the target takes its operands as they are.
+  /// On a dot: the target takes its operands as they are.
   static constexpr StringLiteral NativeAttrName = "native";
 
   /// What products of `element` add up in; null if it takes no such elements.

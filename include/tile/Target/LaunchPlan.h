@@ -8,7 +8,6 @@
 namespace tile {
 
 runtime::ElementType toElementType(Type number);
-Type toNumberType(MLIRContext *context, runtime::ElementType element);
 
 /// Slot i is the i-th of getLaunchSymbols(). A kernel must have no calls, and
 /// no meta symbols left in its arguments, grid or facts.
