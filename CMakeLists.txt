@@ -3,6 +3,7 @@ project(Tile VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILE_WERROR "Treat compiler warnings as errors" OFF)
 option(TILE_ASSERTIONS "Keep assertions in optimized builds" ON)
+option(TILE_SANITIZE "Build with sanitizers, and build the fuzzer" OFF)
 option(TILE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TILE_BUILD_PYTHON "Build the package tilec, which needs nanobind" OFF)
 set(TILE_CUDA_ROOT "" CACHE PATH "A folder with bin/ptxas and nvvm/libdevice")
@@ -24,6 +25,9 @@ include(GNUInstallDirs)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 
 include(cmake/Toolchain.cmake)
+if(TILE_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 include(cmake/Components.cmake)
 
 add_subdirectory(include/tile)

@@ -23,6 +23,12 @@ add_subdirectory(Report)
 add_subdirectory(Driver)
 add_subdirectory(CAPI)
 
+if(TILE_SANITIZE)
+  foreach(component TileSupport TileIR TileGPUIR TileNPUIR TileAnalysis)
+    target_compile_options(${component} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
+  endforeach()
+endif()
+
 # The archives that libTile holds whole, so that tools and plugins can use them.
 set(whole
   MLIRAnalysis MLIRAsmParser MLIRBytecodeReader MLIRBytecodeWriter MLIRCallInterfaces
@@ -51,4 +57,5 @@ target_link_options(Tile PRIVATE
   LINKER:--as-needed LINKER:--no-undefined LINKER:--gc-sections LINKER:-Bsymbolic-functions
   LINKER:--build-id=sha1)
 target_include_directories(Tile INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(Tile INTERFACE ${TILE_SANITIZER_LINK_OPTIONS})
 target_compile_features(Tile INTERFACE cxx_std_23)

@@ -34,9 +34,12 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilec/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
-nanobind_add_stub(TilePythonStub MODULE _core OUTPUT ${package}/_core.pyi
-  PYTHON_PATH ${package} DEPENDS _core src/stub.patterns
-  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/src/stub.patterns)
+# This imports the module, which with sanitizers would need their library preloaded.
+if(NOT TILE_SANITIZE)
+  nanobind_add_stub(TilePythonStub MODULE _core OUTPUT ${package}/_core.pyi
+    PYTHON_PATH ${package} DEPENDS _core src/stub.patterns
+    PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/src/stub.patterns)
+endif()
 
 # In a wheel the prefix is the package's folder, with bin/, lib/ and include/ in it.
 if(SKBUILD)

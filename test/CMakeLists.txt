@@ -20,6 +20,15 @@ foreach(source ../examples/plugin/DivToMul.cpp Plugins/Inputs/PlantedBugs.cpp)
   list(APPEND plugins ${name})
 endforeach()
 
+# Any build compiles the fuzz target, and one with sanitizers links it.
+add_library(TileFuzzTarget OBJECT Fuzz/tile-fuzz.cpp)
+tile_use_mlir(TileFuzzTarget)
+if(TILE_SANITIZE)
+  add_executable(tile-fuzz)
+  target_link_libraries(tile-fuzz PRIVATE TileFuzzTarget Tile)
+  target_link_options(tile-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/Install/prefix)
 add_test(NAME Package.Installs
   COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})

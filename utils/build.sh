@@ -9,6 +9,7 @@ install_system_packages() {
   local package missing=() as_root=()
   local packages=(clang-22 lld-22 clang-format-22 clang-tidy-22 ninja-build ccache git
     libzstd-dev zlib1g-dev libgtest-dev python3-dev python3-venv)
+  [[ $* != *TILE_SANITIZE* ]] || packages+=(libclang-rt-22-dev)
   [[ -n ${MLIR_DIR:-} ]] || packages+=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 
   # Elsewhere the user provides these, and CMake names any that is absent.
@@ -62,7 +63,7 @@ find_or_install_cuda() {
   TILE_CUDA_ROOT=$wheels
 }
 
-install_system_packages
+install_system_packages "$@"
 install_python_packages
 find_or_install_cuda
 

@@ -27,5 +27,12 @@ tile_add_component(TileRuntime STANDALONE
 )
 
 # The driver embeds this, and copies it into each library that it writes.
-add_library(TileRuntimeArchive STATIC $<TARGET_OBJECTS:TileRuntime>)
+if(TILE_SANITIZE)
+  # The users of such a library link no sanitizer.
+  add_library(TileRuntimeArchive STATIC $<TARGET_PROPERTY:TileRuntime,SOURCES>)
+  target_include_directories(TileRuntimeArchive PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(TileRuntimeArchive PRIVATE -fno-sanitize=all)
+else()
+  add_library(TileRuntimeArchive STATIC $<TARGET_OBJECTS:TileRuntime>)
+endif()
 set_target_properties(TileRuntimeArchive PROPERTIES LINKER_LANGUAGE CXX)
