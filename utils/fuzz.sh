@@ -9,4 +9,4 @@ build/venv/bin/python -B test/Fuzz/seed.py build/fuzz
 cd build/fuzz
 # Clang links the C++ library for libFuzzer ahead of the sanitizers.
 export LD_PRELOAD=$TILE_PRELOAD
-../bin/tile-fuzz corpus -dict=words -max_len=4096 -timeout=20 -max_total_time="${1:-1200}" "${@:2}"
+../bin/tile-fuzz corpus -dict=words -max_len=4096 -timeout=20 -len_control=0 -mutate_depth=2 -max_total_time="${1:-1200}" "${@:2}"
