@@ -34,6 +34,12 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilec/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
+# PyTorch finds the back end by this entry point, which a wheel gets from pyproject.toml.
+file(WRITE ${package}.dist-info/METADATA
+  "Metadata-Version: 2.1\nName: tilec\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${package}.dist-info/entry_points.txt
+  "[torch_dynamo_backends]\ntilec = tilec.torch:backend\n")
+
 nanobind_add_stub(TilePythonStub MODULE _core OUTPUT ${package}/_core.pyi
   PYTHON_PATH ${package} DEPENDS _core src/stub.patterns
   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/src/stub.patterns)
