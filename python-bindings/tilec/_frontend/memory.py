@@ -10,7 +10,7 @@ from typing import Any
 from tilec import _core, _dtypes, _steps
 from tilec._core import Error, Expr
 from tilec._dtypes import DType
-from tilec._frontend import arithmetic, overhang, subscripts, values
+from tilec._frontend import arithmetic, coordinates, overhang, subscripts, values
 from tilec._frontend.overhang import Valid
 from tilec._frontend.sizes import ONE, ZERO
 from tilec._frontend.trace import current
@@ -43,12 +43,22 @@ class Buffer:
         return current().builder.access(view)
 
 
-def mask_syntax(mask: Any, extents: Extents, valid: Valid = ()) -> tuple[str, list[_core.Value]]:
+def _join_masks(mask: Any, extents: Extents, valid: Valid) -> Value | None:
     masks = [] if mask is None else [arithmetic.convert(mask, _dtypes.int1, extents)]
     masks += [Value(_dtypes.int1, extents, conditions=valid)] if valid else []
-    if not masks:
-        return "", []
-    return " mask {}", [functools.reduce(Value.__and__, masks).ir]
+    return functools.reduce(Value.__and__, masks) if masks else None
+
+
+def mask_syntax(mask: Any, extents: Extents, valid: Valid = ()) -> tuple[str, list[_core.Value]]:
+    joined = _join_masks(mask, extents, valid)
+    return ("", []) if joined is None else (" mask {}", [joined.ir])
+
+
+def _inside(buffer: Buffer, view: _core.Value, extents: Extents, at: list[Expr]) -> Valid:
+    """The conditions, but for proven ones, under which the coordinates `at` are within `view`."""
+    ends = [size - x - ONE for x, size in zip(at, view.type.shape, strict=True)]
+    conditions = [*at, *ends, *overhang.move(buffer.locate(view)[1], at)]
+    return tuple(current().builder.drop_proven(conditions, extents))
 
 
 def _stored(thing: Any, dtype: DType, extents: Extents) -> _core.Value:
@@ -101,10 +111,16 @@ class Elements(Reference):
         kind, holes = values.type_syntax(self.dtype, self.extents)
         syntax = f"tile.buffer_load {{}}[{{}}]{masking} protected : {kind}"
         value = Value.of(current().emit(syntax, self._view, self._at, *masks, *holes), self._valid)
-        if mask is None or other is None:
+        if other is None:
             return value
-        filled: Value = arithmetic.select(mask, value, arithmetic.cast(other, self.dtype))
-        return filled
+
+        # The lanes that get `other` are data, and no longer overhang.
+        inside = _inside(self.buffer, self._view, self.extents, self._at)
+        is_read = _join_masks(mask, self.extents, inside)
+        if is_read is None:
+            return value
+        filled: Value = arithmetic.select(is_read, value, arithmetic.cast(other, self.dtype))
+        return filled.with_valid(tuple(c for c in self._valid if c not in inside))
 
     def _widened(self, value: Any) -> Elements:
         """The same elements, with as many axes as `value` has."""
@@ -112,8 +128,7 @@ class Elements(Reference):
         if extra <= 0:
             return self
         axes = [Expr.axis(axis + extra) for axis in range(self.ndim)]
-        pairs = [(Expr.axis(axis), to) for axis, to in enumerate(axes)]
-        at = [coordinate.substitute(pairs) for coordinate in self._at]
+        at = [coordinates.move(x, axes) for x in self._at]
         extents = (ONE,) * extra + self.extents
         return Elements(self.buffer, self._view, extents, at, overhang.move(self._valid, axes))
 
@@ -200,18 +215,18 @@ class View(Reference):
     def offsets(self, dim: int | None = None) -> Any:
         """Each lane's coordinate along an axis of the source, over the axes that it depends on.
         With no axis, each lane's distance in memory from the source's first element."""
-        coordinates, _ = self.buffer.locate(self._innermost())
+        at, _ = self.buffer.locate(self._innermost())
         if dim is None:
-            terms = map(Expr.__mul__, coordinates, self.buffer.strides)
+            terms = map(Expr.__mul__, at, self.buffer.strides)
             return Value(_dtypes.index, self._levels[0], expr=sum(terms, ZERO))
-        expr = coordinates[_steps.wrap_axis(dim, len(coordinates))]
+        expr = at[_steps.wrap_axis(dim, len(at))]
         axes = expr.axes
         expr = expr.substitute([(Expr.axis(old), Expr.axis(new)) for new, old in enumerate(axes)])
         return Value(_dtypes.index, [self._levels[0][axis] for axis in axes], expr=expr)
 
     def load(self, mask: Any = None, other: Any = None) -> Value:
         trace, view = current(), self._innermost()
-        if mask is None and trace.level == "block" and view in trace.memo:
+        if mask is None and other is None and trace.level == "block" and view in trace.memo:
             remembered: Value = trace.memo[view]
             return remembered
         self.buffer.touch()
@@ -243,7 +258,7 @@ class View(Reference):
         current().effect("tile.store {}, {}" + masking, stored, view, *masks)
 
     def atomic(self, kind: str, value: Any, expected: Any, mask: Any, flags: str) -> Value:
-        at = [ZERO if size == ONE else Expr.axis(axis) for axis, size in enumerate(self._levels[0])]
+        at = coordinates.broadcast(self._levels[0], range(len(self._levels[0])))
         lanes = Elements(self.buffer, self._innermost(), self._levels[0], at)
         return lanes.atomic(kind, value, expected, mask, flags)
 
@@ -258,7 +273,7 @@ class View(Reference):
             extents, at, valid = subscripts.gather_lanes(items, sizes, inner)
             is_regular = all(x.expr is not None for x in items if isinstance(x, Value))
             if extents and is_regular and not self.buffer.has_fill:
-                valid += self._inside(view, extents, at)
+                valid += _inside(self.buffer, view, extents, at)
             return Elements(self.buffer, view, extents, at, valid)
         if not is_point:
             return View(self.buffer, subscripts.narrow(self.handle, items))
@@ -266,12 +281,6 @@ class View(Reference):
         if (name := (self.handle, *at)) not in trace.memo:
             trace.memo[name] = trace.emit("tile.subview {}[{}]", self.handle, at)
         return View(self.buffer, trace.memo[name])
-
-    def _inside(self, view: _core.Value, extents: Extents, at: list[Expr]) -> Valid:
-        """Where indices that are expressions of the lanes' coordinates overhang `view`."""
-        ends = [size - x - ONE for x, size in zip(at, view.type.shape, strict=True)]
-        conditions = [*at, *ends, *overhang.move(self.buffer.locate(view)[1], at)]
-        return tuple(current().builder.drop_proven(conditions, extents))
 
     def __setitem__(self, key: object, value: Any) -> None:
         self[key].store(value)

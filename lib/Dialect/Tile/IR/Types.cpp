@@ -72,6 +72,15 @@ std::optional<int64_t> countLanes(Type type) {
   return count;
 }
 
+int64_t countBytes(Type type) {
+  return countLanes(type).value_or(0) *
+         NumberFormat::of(getElementType(type)).getBytes();
+}
+
+NumberFormat getFormat(Value value) {
+  return NumberFormat::of(getElementType(value.getType()));
+}
+
 Type getDataType(Type element, ArrayRef<Expr> shape) {
   if (shape.empty())
     return element;
@@ -181,14 +190,6 @@ unsigned ViewType::getLevelStart(unsigned level) const {
 
 ArrayRef<Expr> ViewType::getLevel(unsigned level) const {
   return getShape().slice(getLevelStart(level), getLevelRanks()[level]);
-}
-
-ViewType ViewType::getInner() const {
-  if (getNumLevels() == 1)
-    return get(getElementType(), {});
-  return get(getContext(), getElementType(),
-             getShape().drop_front(getLevelStart(1)),
-             getLevelRanks().drop_front());
 }
 
 constexpr int64_t MaxAlignment = 4096;
