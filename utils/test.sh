@@ -8,3 +8,13 @@ ctest --test-dir build --output-on-failure --parallel
 cmake --build build --target check-tile-lit
 build/venv/bin/python -m pytest -q -n auto --dist worksteal test/EndToEnd
 build/venv/bin/python -m pytest -q -n auto --dist worksteal test/Python
+
+# PyTorch takes 6 GB, so only these tests get it. The copy is made last, as in utils/build.sh.
+if ! cmp -s utils/requirements-torch.txt build/venv-torch/requirements.txt; then
+  echo "Installing PyTorch in build/venv-torch"
+  python3 -m venv build/venv-torch
+  build/venv-torch/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+    -r utils/requirements-torch.txt
+  cp utils/requirements-torch.txt build/venv-torch/requirements.txt
+fi
+build/venv-torch/bin/python -m pytest -q test/Torch

@@ -14,8 +14,9 @@ from tilec._core import Expr
 from tilec._frontend import values
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
-from tilec.torch._lanes import Axes, Indexer, Lanes, compute_type, union
+from tilec.torch._lanes import Indexer, Lanes, compute_type, union
 from tilec.torch._sizes import Untranslatable
+from tilec.torch._space import Axes
 from tilec.torch._terms import Term
 
 _REDUCTIONS: dict[str, Callable[..., Any]] = {

@@ -18,8 +18,7 @@ from tilec._dtypes import DType
 from tilec._frontend import values
 from tilec._frontend.values import Value
 from tilec.torch._sizes import Ranges, Size, Untranslatable
-
-Axes = tuple[int, ...]
+from tilec.torch._space import Axes
 
 
 def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:

@@ -14,8 +14,9 @@ from tilec._core import Expr
 from tilec._frontend import values
 from tilec._frontend.trace import current
 from tilec._frontend.values import Value
-from tilec.torch._lanes import Axes, Indexer, Lanes, compute_type, stored_type
+from tilec.torch._lanes import Indexer, Lanes, compute_type, stored_type, union
 from tilec.torch._sizes import Size, Untranslatable
+from tilec.torch._space import Axes
 from tilec.torch._terms import Access
 from tilec.torch._views import Place, View
 
@@ -101,19 +102,21 @@ class Memory:
         syntax = f"{head} {{}}, {{}}[{{}}]{masking} {tail}"
         current().effect(syntax, tile, self._arguments[place.view], at, *masks)
 
-    def require(self, condition: Lanes, message: str, mask: Lanes | None, axes: Axes) -> None:
-        """With the lanes of the node's stores it joins their step, and costs no launch."""
+    def require(self, condition: Lanes, message: str, mask: Lanes | None, free: Axes) -> None:
+        """With the `free` axes of the node's stores it can join their step, and needs no launch."""
+        axes = union(free, condition.axes, mask.axes if mask else ())
         masking, masks = self._mask(mask, axes)
         holds = tl.int1(self._indexer.spread(condition, axes))
         current().effect("tile.assert {}, {}" + masking, holds.ir, message, *masks)
 
     def check(
-        self, index: Size, size: Size, lower: bool, upper: bool, mask: Lanes | None, axes: Axes
+        self, index: Size, size: Size, lower: bool, upper: bool, mask: Lanes | None, free: Axes
     ) -> None:
+        axes = union(free, self._indexer.axes_of(index))
         tests = [index] * lower + [size - 1 - index] * upper
         exprs = tuple(self._indexer.expr(test, axes) for test in tests)
         inside = Lanes(Value(tl.int1, self._indexer.shape(axes), conditions=exprs), axes)
-        self.require(inside, f"index out of bounds for size {size}", mask, axes)
+        self.require(inside, f"index out of bounds for size {size}", mask, free)
 
     def bucketize(
         self,

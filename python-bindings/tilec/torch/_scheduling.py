@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextvars
 import functools
 import logging
+import textwrap
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -20,6 +21,7 @@ from tilec._core import Error
 from tilec.torch import _calls
 from tilec.torch._calls import Options
 from tilec.torch._sizes import Untranslatable
+from tilec.torch._space import find_collectives
 from tilec.torch._translate import Translation, name_of, translate
 
 log = logging.getLogger("tilec.torch")
@@ -27,6 +29,7 @@ active: contextvars.ContextVar[Options | None] = contextvars.ContextVar("options
 
 # Each has stand-ins for a kernel's arguments, which take memory.
 _MOST_THREADS = 8
+_LONGEST_REASON = 300
 _FEATURES = {
     "BUCKETIZE",
     "INDIRECT_INDEXING",
@@ -119,11 +122,9 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
 
     def _fall_back(self, node: Any, reason: Exception) -> None:
         parts, device = node.get_nodes(), node.get_device()
-        message = f"{name_of(parts)}: {str(reason).strip().splitlines()[0]}"
-        lacks = {feature.name for feature in BackendFeature} - {
-            feature.name for feature in self._default.get_backend_features(device)
-        }
-        if any(op.upper() in lacks for part in parts for op in _special_ops(part._body)):
+        message = f"{name_of(parts)}: {textwrap.shorten(str(reason), _LONGEST_REASON)}"
+        features = {feature.name.lower() for feature in self._default.get_backend_features(device)}
+        if any(find_collectives(part) - features for part in parts):
             raise GraphFallback(message)
         log.warning("a kernel falls back to Inductor: %s", message)
         if device.type != "cpu":
@@ -144,8 +145,3 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
 
     def flush(self) -> None:
         self._default.flush()
-
-
-def _special_ops(body: Any) -> list[str]:
-    scans = ["scan" for name in body.submodules if name.startswith("scan")]
-    return scans + [op for op in ("sort", "bucketize") if body.has_op(op)]

@@ -17,6 +17,7 @@ from torch.utils._sympy.functions import FloorDiv, Identity, ModularIndexing
 
 from tilec.torch._sizes import Size, Untranslatable, divide
 
+Axes = tuple[int, ...]
 _MAX_AXES = 8
 
 
@@ -26,7 +27,7 @@ class Space:
     def __init__(self, nodes: Sequence[Any]) -> None:
         _, (self._free, self._reduced) = max(nodes, key=lambda node: node.is_reduction()).group
         self._total = self._free * self._reduced
-        self._needs_one_axis = any(map(_is_sequential, nodes))
+        self._needs_one_axis = any({"scan", "sort"} & find_collectives(node) for node in nodes)
         # The stride of each axis in the row-major order of all lanes, after the number of lanes.
         self._cuts: list[Size] = list(dict.fromkeys([self._total, self._reduced, sympy.S.One]))
         for node in nodes:
@@ -45,7 +46,11 @@ class Space:
         return [sympy.Symbol(f"axis{n}", integer=True, nonnegative=True) for n in range(count)]
 
     @property
-    def reduced_axes(self) -> tuple[int, ...]:
+    def free_axes(self) -> Axes:
+        return tuple(range(self._cuts.index(self._reduced)))
+
+    @property
+    def reduced_axes(self) -> Axes:
         return tuple(range(self._cuts.index(self._reduced), len(self._cuts) - 1))
 
     @property
@@ -53,9 +58,8 @@ class Space:
         """A lane's number among those that are reduced with it."""
         return sum(self.symbols[axis] * self._cuts[axis + 1] for axis in self.reduced_axes)
 
-    def axes_of(self, node: Any) -> tuple[int, ...]:
-        count = len(self._cuts) - 1
-        return tuple(range(count if self._spans_all(node) else count - len(self.reduced_axes)))
+    def axes_of(self, node: Any) -> Axes:
+        return self.free_axes + (self.reduced_axes if self._spans_all(node) else ())
 
     def variables(self, node: Any) -> list[Size]:
         """What each loop variable of the node is."""
@@ -129,7 +133,7 @@ class Space:
                         yield strides[symbol] * inner
 
 
-def _is_sequential(node: Any) -> bool:
-    return bool(node._body.has_op("scan") or node._body.has_op("sort")) or any(
-        name.startswith("scan") for name in node._body.submodules
-    )
+def find_collectives(node: Any) -> set[str]:
+    """Those of "scan", "sort" and "bucketize" that a node has."""
+    scans = {"scan" for name in node._body.submodules if name.startswith("scan")}
+    return scans | {op for op in ("sort", "bucketize") if node._body.has_op(op)}

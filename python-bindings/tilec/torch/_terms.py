@@ -12,7 +12,7 @@ import torch
 from torch._inductor.virtualized import OpsValue, OpsWrapper, V
 
 from tilec.torch._sizes import Size, Untranslatable
-from tilec.torch._space import Space
+from tilec.torch._space import Axes, Space
 
 _RESULTS = {"welford_reduce": 3, "argmax_with_value": 2, "argmin_with_value": 2}
 
@@ -82,7 +82,7 @@ class Recorder:
 
     def _effect(self, op: str, *args: Any) -> None:
         count = len(self.terms)
-        self._term(op, *args, self._axes)
+        self._term(op, *args)
         if len(self.terms) > count:
             self.effects.append(self.terms.pop())
 
@@ -100,19 +100,19 @@ class Recorder:
     load_seed = load
 
     def store(self, name: str, index: Size, value: Term, mode: str | None = None) -> None:
+        self._store(name, index, value, mode, self._axes)
+
+    def store_reduction(self, name: str, index: Size, value: Term) -> None:
+        self._store(name, index, value, None, self.space.free_axes)
+
+    def _store(self, name: str, index: Size, value: Term, mode: str | None, axes: Axes) -> None:
         if mode is None:
             self._stored[_real_name(name)] = self._term("to_dtype", value, V.graph.get_dtype(name))
         if V.graph.scheduler.can_buffer_be_removed_through_fusion(name, self._names):
             self.local.add(name)
         else:
             kind = mode.removeprefix("atomic_") if mode else "store"
-            self._effect("store", self._access(name, index, kind), value)
-
-    def store_reduction(self, name: str, index: Size, value: Term) -> None:
-        outer = self._axes
-        self._axes = tuple(axis for axis in outer if axis not in self.space.reduced_axes)
-        self.store(name, index, value)
-        self._axes = outer
+            self._effect("store", self._access(name, index, kind), value, axes)
 
     def masked(self, mask: Term, body: Callable[[], Term | None], other: Any) -> Term | None:
         outer = self._mask
@@ -135,10 +135,10 @@ class Recorder:
     def check_bounds(self, index: Size, size: Size, lower: bool, upper: bool) -> None:
         if torch._inductor.config.assert_indirect_indexing and (lower or upper):
             index, size = self._index(index), self._index(size)
-            self._effect("check", index, size, lower, upper, self._mask)
+            self._effect("check", index, size, lower, upper, self._mask, self.space.free_axes)
 
     def device_assert_async(self, condition: Term, message: str) -> None:
-        self._effect("require", condition, message, self._mask)
+        self._effect("require", condition, message, self._mask, self.space.free_axes)
 
     def reduction(self, dtype: torch.dtype, src_dtype: torch.dtype, kind: str, value: Any) -> Any:
         position = None
