@@ -42,11 +42,11 @@ def _compile_moved(graph, inputs, **keywords):
 
     with (
         mock.patch.object(PyCodeCache, "write", _write_edited),
-        mock.patch.object(DeviceProperties, "create", lambda *_: H100),
-        mock.patch("torch.cuda.get_device_capability", lambda *_: (9, 0)),
-        mock.patch.object(compile_fx, "_check_triton_bf16_support", lambda _: None),
-        mock.patch("torch.cuda.current_device", lambda: 0),
-        mock.patch("torch._inductor.scheduler.has_triton", lambda: True),
+        mock.patch.object(DeviceProperties, "create", return_value=H100),
+        mock.patch("torch.cuda.get_device_capability", return_value=(9, 0)),
+        mock.patch.object(compile_fx, "_check_triton_bf16_support", return_value=None),
+        mock.patch("torch.cuda.current_device", return_value=0),
+        mock.patch("torch._inductor.scheduler.has_triton", return_value=True),
         torch._inductor.config.patch(compile_threads=1, fx_graph_cache=False),
     ):
         with detect_fake_mode(inputs):

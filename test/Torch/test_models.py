@@ -11,7 +11,7 @@ import torch_models
 
 
 def errors(found, expected):
-    """Relative to each tensor's norm. Some gradients are 0 but for rounding, so that has a floor."""
+    """Relative to each norm, or to a floor, as some gradients are 0 but for rounding."""
     floor = 1e-3 * max(float(x.norm()) for name, x in expected.items() if name != "logits")
     return {
         k: float((found[k] - x).norm()) / max(float(x.norm()), floor) for k, x in expected.items()

@@ -78,7 +78,9 @@ def gathers(x, rows, columns):
 
 
 def scatters(x, rows, columns):
-    added = x.index_put((rows,), x[rows] + 1, accumulate=True)
+    added, values = x + 1, x[rows]
+    for _ in range(2):
+        added.index_put_((rows,), values, accumulate=True)
     return added, x.scatter(1, columns, 2.0), x.index_fill(1, columns[0], 5)
 
 
@@ -87,6 +89,10 @@ def mutations(x, y):
     y[1:] += y[:-1] * x[1:]
     x[:, 3] = y.sum(1)
     return x + y
+
+
+def branches(x):
+    return torch.cond(x.sum() > 0, lambda y: y.sin().sum(1), lambda y: y.amax(1), (x,)) + 1
 
 
 CASES = [
@@ -103,6 +109,7 @@ CASES = [
     (gathers, X, ROWS, COLUMNS),
     (scatters, X, ROWS, COLUMNS),
     (mutations, X, Y),
+    (branches, X),
 ]
 
 
@@ -127,7 +134,7 @@ def test_results_agree_on_the_npu(compiler, case):
     compiler.check(*case, npu=True)
 
 
-@cases()
+@cases(branches)
 def test_results_agree_as_lowered_for_a_gpu(compiler, case):
     with pretend_gpu.pretending():
         compiler.check(*case)
@@ -172,6 +179,13 @@ def test_one_graph_serves_many_sizes(compiler, device):
             x = torch.randn(shape, device=device)
             torch.testing.assert_close(compiled(x), function(x))
     assert all(": index" in kernel for kernel in compiler.kernels)
+
+
+def test_symbolic_padding_may_be_negative(compiler, device):
+    def function(x, low, high):
+        return functional.pad(x, (low, high)), functional.pad(x, (high, low), "replicate")
+
+    compiler.check(function, X, 3, -4, device=device, dynamic=True)
 
 
 @torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True, capture_scalar_outputs=True)

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._inductor import compile_fx, config, list_mode_options
+from torch._inductor import compile_fx, config, cudagraph_trees, list_mode_options
 
 from tilec._core import Error
 from tilec.torch import _scheduling
@@ -54,6 +54,10 @@ def backend(
     with _compiling(ours):
         inner = functools.partial(_compile, ours, torch.compiler.config.cache_key_tag)
         return compile_fx.compile_fx(graph, inputs, inner_compile=inner, config_patches=patches)
+
+
+# What `torch.compiler.reset` calls.
+vars(backend)["reset"] = cudagraph_trees.reset_cudagraph_trees
 
 
 def _split_options(given: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:

@@ -24,7 +24,7 @@ class Options:
     npu: bool = False
     interpret: bool = False
 
-    def simulators(self, device: torch.device) -> dict[str, bool]:
+    def simulators(self, device: torch.device) -> dict[str, Any]:
         """The keywords for `ir.Program`."""
         asked = {"npu": self.npu, "interpret": self.interpret}
         return {name: True for name in asked if asked[name] and device.type == "cpu"}

@@ -144,7 +144,7 @@ class Indexer:
             return Expr(int(size))
         if size in self._symbols:
             return Expr.axis(axes.index(self._symbols.index(size)))
-        if _is_index(size):
+        if _is_index(size) and size not in self.known:
             return _INDICES[type(size).__name__](*(self.expr(part, axes) for part in size.args))
         return values.to_index(self.operand(self.value(size), axes))
 

@@ -107,12 +107,12 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
             for node in dict.fromkeys(nodes):
                 try:
                     kernel = self._kernels[node] = translate(node.get_nodes())
-                except Untranslatable as error:
+                    if kernel.text not in jobs:
+                        job = _calls.prepare_compile(kernel, node.get_device(), self._options)
+                        jobs[kernel.text] = pool.submit(job)
+                # Inductor's IR changes with each release, and the model should run all the same.
+                except Exception as error:
                     self._kernels[node] = error
-                    continue
-                if kernel.text not in jobs:
-                    job = _calls.prepare_compile(kernel, node.get_device(), self._options)
-                    jobs[kernel.text] = pool.submit(job)
         for node in nodes:
             if isinstance(found := self._kernels[node], Translation):
                 try:
@@ -122,7 +122,9 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
 
     def _fall_back(self, node: Any, reason: Exception) -> None:
         parts, device = node.get_nodes(), node.get_device()
-        message = f"{name_of(parts)}: {textwrap.shorten(str(reason), _LONGEST_REASON)}"
+        why = str(reason) if isinstance(reason, Untranslatable | Error) else repr(reason)
+        message = f"{name_of(parts)}: {textwrap.shorten(why, _LONGEST_REASON)}"
+        log.debug("%s", message, exc_info=reason)
         features = {feature.name.lower() for feature in self._default.get_backend_features(device)}
         if any(find_collectives(part) - features for part in parts):
             raise GraphFallback(message)

@@ -46,7 +46,7 @@ def split_terms(index: Size, ranges: Ranges) -> tuple[dict[Size, Size], Size]:
     factors: dict[Size, Size] = {}
     rest = sympy.S.Zero
     for term in sympy.Add.make_args(index):
-        factor, part = term.as_independent(*ranges, as_Add=False) if ranges else (term, 1)
+        factor, part = term.as_independent(*ranges, as_Add=False) if ranges else (term, sympy.S.One)
         if part == 1 or term == 0:
             rest += term
             continue

@@ -25,7 +25,8 @@ class Space:
     """Row-major axes: the free ones, and then those that reductions, scans and sorts consume."""
 
     def __init__(self, nodes: Sequence[Any]) -> None:
-        _, (self._free, self._reduced) = max(nodes, key=lambda node: node.is_reduction()).group
+        _, group = max(nodes, key=lambda node: node.is_reduction()).group
+        self._free, self._reduced = map(_plain, group)
         self._total = self._free * self._reduced
         self._needs_one_axis = any({"scan", "sort"} & find_collectives(node) for node in nodes)
         # The stride of each axis in the row-major order of all lanes, after the number of lanes.
@@ -76,14 +77,14 @@ class Space:
         return found
 
     def simplify(self, index: Size) -> Size:
-        index = sympy.sympify(index).replace(Identity, lambda inner: inner)
+        index = _plain(index)
         if index.has(FloorDiv, ModularIndexing):
             ranges = dict(zip(self.symbols, self.extents, strict=True))
             index = V.graph.sizevars.simplify_with_ranges(index, ranges)
-        return V.graph.sizevars.simplify(index)
+        return index
 
     def _spans_all(self, node: Any) -> bool:
-        count = sympy.prod(itertools.chain(*node.get_ranges()))
+        count = sympy.prod(_sizes_of(node))
         if divide(count, self._total) == 1:
             return True
         if divide(count, self._free) == 1:
@@ -94,7 +95,7 @@ class Space:
         """The stride and the size of each."""
         stride = sympy.S.One if self._spans_all(node) else self._reduced
         loops = []
-        for size in reversed(list(itertools.chain(*node.get_ranges()))):
+        for size in reversed(_sizes_of(node)):
             loops.append((stride, size))
             stride = stride * size
         return loops[::-1]
@@ -131,6 +132,16 @@ class Space:
                     slope = base.coeff(symbol)
                     if slope != 0 and (inner := divide(divisor, slope)) is not None:
                         yield strides[symbol] * inner
+
+
+def _plain(size: Size) -> Size:
+    """Without the wrappers and abbreviations that Inductor keeps for its own generators."""
+    size = V.graph.sizevars.remove_precomputed_replacements(sympy.sympify(size))
+    return V.graph.sizevars.simplify(size.replace(Identity, lambda inner: inner))
+
+
+def _sizes_of(node: Any) -> list[Size]:
+    return [_plain(size) for loops in node.get_ranges() for size in loops]
 
 
 def find_collectives(node: Any) -> set[str]:

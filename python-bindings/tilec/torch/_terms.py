@@ -81,10 +81,9 @@ class Recorder:
         return self.accesses[-1]
 
     def _effect(self, op: str, *args: Any) -> None:
-        count = len(self.terms)
-        self._term(op, *args)
-        if len(self.terms) > count:
-            self.effects.append(self.terms.pop())
+        # Several nodes may check the same index.
+        if op == "store" or all(args != other.args for other in self.effects):
+            self.effects.append(Term(op, args, {}))
 
     def index_expr(self, index: Size, dtype: torch.dtype) -> Term:
         return self._term("index", self._index(index), dtype)

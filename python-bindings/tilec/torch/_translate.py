@@ -52,8 +52,6 @@ def translate(nodes: Sequence[Any]) -> Translation:
     token = trace.active.set(tracer)
     try:
         return _Translator(nodes, tracer).finish()
-    except _core.Error as error:
-        raise Untranslatable(str(error)) from error
     finally:
         trace.active.reset(token)
 
@@ -70,8 +68,11 @@ class _Translator:
         is_host = nodes[0].get_device().type == "cpu"
         self._by_value = {v for v in views if not is_host and V.graph.is_unspec_arg(v.buffer)}
 
-        used = [x for place in places.values() for x in (*place.at, *place.view.shape)]
-        found = {x for size in record.indices + used for x in find_parameters(size, record.ranges)}
+        extents = self._space.extents + [size for view in views for size in view.shape]
+        used = record.indices + extents + [x for place in places.values() for x in place.at]
+        found = {x for size in used for x in find_parameters(size, record.ranges)}
+        # The dialect takes each symbol of a shape to be at least 0, which padding need not be.
+        found |= {size for size in extents if not all(map(is_nonnegative, size.free_symbols))}
         self._sizes = sorted(found, key=sympy.default_sort_key)
         self._memory = Memory(*self._declare(places))
         self._collectives = Collectives(self._indexer, self._space.reduced_axes)
