@@ -85,7 +85,7 @@ def test_a_kernel_that_the_compiler_refuses_falls_back(compiler, device):
         found = compiler(lambda x: (x * 3).sum(1))(X.to(device))
     torch.testing.assert_close(found, (X.to(device) * 3).sum(1))
     (line,) = compiler.fallbacks
-    assert "not today" in line
+    assert "pass 'refuse' raised" in line
 
 
 def test_saved_kernels_run_by_themselves(compiler, tmp_path):

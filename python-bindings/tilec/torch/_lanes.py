@@ -153,7 +153,10 @@ class Indexer:
             return self.known[size]
         if size.is_Integer or size in self._symbols or _is_index(size):
             axes = self.axes_of(size)
-            return Lanes(Value(tl.index, self.shape(axes), expr=self.expr(size, axes)), axes)
+            expr = self.expr(size, axes)
+            value = Value(tl.index, self.shape(axes), expr=expr)
+            # The tiles in an expression have its lanes, so it could not be spread further.
+            return Lanes(Value.of(value.ir) if expr.variables else value, axes)
         if size.is_Number:
             return Lanes(tl.float64(float(size)))
         if isinstance(size, functions.Identity):

@@ -96,7 +96,8 @@ class Memory:
             return
         # Lanes may meet here, and then one of them wins.
         at = [self._indexer.expr(x, axes) for x in place.at]
-        head, tail = f"tile.buffer_atomic {_ATOMICS[access.kind]}", "order relaxed protected"
+        kind = "or" if access.kind == "add" and dtype is tl.int1 else _ATOMICS[access.kind]
+        head, tail = f"tile.buffer_atomic {kind}", "order relaxed protected"
         if is_plain and not axes:
             head, tail = "tile.buffer_store", "protected"
         syntax = f"{head} {{}}, {{}}[{{}}]{masking} {tail}"
@@ -112,7 +113,7 @@ class Memory:
     def check(
         self, index: Size, size: Size, lower: bool, upper: bool, mask: Lanes | None, free: Axes
     ) -> None:
-        axes = union(free, self._indexer.axes_of(index))
+        axes = union(free, self._indexer.axes_of(index), mask.axes if mask else ())
         tests = [index] * lower + [size - 1 - index] * upper
         exprs = tuple(self._indexer.expr(test, axes) for test in tests)
         inside = Lanes(Value(tl.int1, self._indexer.shape(axes), conditions=exprs), axes)

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import torch
+from torch._inductor import lowering
 from torch._inductor.codegen import common
 from torch._inductor.codegen.common import BackendFeature
 from torch._inductor.codegen.simd import SIMDScheduling
@@ -31,7 +32,6 @@ active: contextvars.ContextVar[Options | None] = contextvars.ContextVar("options
 _MOST_THREADS = 8
 _LONGEST_REASON = 300
 _FEATURES = {
-    "BUCKETIZE",
     "INDIRECT_INDEXING",
     "MASKED_SCATTER_WITH_INDEX",
     "REDUCE_TO_SINGLE_ELEMENT",
@@ -39,6 +39,9 @@ _FEATURES = {
     "SORT",
     "TUPLE_REDUCTION",
 }
+# PyTorch 2.11 does not pass on where the boundaries start in their buffer, so results are wrong.
+if hasattr(lowering, "_bucketize_indices"):
+    _FEATURES.add("BUCKETIZE")
 
 
 class GraphFallback(Exception):
