@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.utils import _pytree as pytree
 
+import pretend_gpu
 import tilec
 
 
@@ -28,6 +29,14 @@ def gpu():
     if not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     return "cuda"
+
+
+@pytest.fixture
+def pretended_gpu():
+    if torch.cuda.is_available():
+        pytest.skip("there is a real GPU to test on")
+    with pretend_gpu.pretending():
+        yield
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -5,7 +5,6 @@ import copy
 import pytest
 import torch
 
-import pretend_gpu
 import tilec
 import torch_models
 
@@ -51,9 +50,8 @@ def test_a_training_step_agrees_with_symbolic_sizes(compiler, device):
     check(compiler, "gpt2", device, dynamic=True)
 
 
-def test_a_training_step_agrees_as_lowered_for_a_gpu(compiler):
-    with pretend_gpu.pretending():
-        check(compiler, "llama", "cpu")
+def test_a_training_step_agrees_as_lowered_for_a_gpu(compiler, pretended_gpu):
+    check(compiler, "llama", "cpu")
 
 
 @pytest.mark.parametrize("name", torch_models.MODELS)

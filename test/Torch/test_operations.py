@@ -6,7 +6,6 @@ import pytest
 import torch
 from torch.nn import functional
 
-import pretend_gpu
 import tilec
 from tilec import ir
 
@@ -137,9 +136,8 @@ def test_results_agree_on_the_npu(compiler, case):
 
 
 @cases(branches)
-def test_results_agree_as_lowered_for_a_gpu(compiler, case):
-    with pretend_gpu.pretending():
-        compiler.check(*case)
+def test_results_agree_as_lowered_for_a_gpu(compiler, case, pretended_gpu):
+    compiler.check(*case)
     for kernel in compiler.kernels:
         assert ".entry" in ir.translate(kernel, "ptx")
 

@@ -18,9 +18,9 @@ from tilec.torch._lanes import compute_type, stored_type
 
 COMPARISONS = "eq", "ne", "lt", "le", "gt", "ge"
 _SAME_NAME = """
-    abs acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh div_rn erf erfc erfcx erfinv
-    exp exp2 expm1 floor fma fmod hypot isinf isnan ldexp lgamma log log10 log1p log2 logical_and
-    logical_or maximum minimum mul_rn rand randn rsqrt sigmoid signbit sin sinh sqrt tan tanh trunc
+    abs acos acosh asin asinh atan atan2 atanh copysign cos cosh div_rn erf erfc erfcx erfinv
+    exp exp2 expm1 fma fmod hypot isinf isnan ldexp lgamma log log10 log1p log2 logical_and
+    logical_or maximum minimum mul_rn rand randn rsqrt sigmoid signbit sin sinh sqrt tan tanh
     truncdiv where
 """
 _OPERATORS = "add", "sub", "mul", "neg", "truediv", "floordiv", "and_", "or_", "xor"

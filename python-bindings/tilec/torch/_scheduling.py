@@ -28,7 +28,7 @@ from tilec.torch._translate import Translation, name_of, translate
 log = logging.getLogger("tilec.torch")
 active: contextvars.ContextVar[Options | None] = contextvars.ContextVar("options", default=None)
 
-# Each has stand-ins for a kernel's arguments, which take memory.
+# Each thread holds stand-ins for a kernel's arguments, which take memory.
 _MOST_THREADS = 8
 _LONGEST_REASON = 300
 _FEATURES = {
@@ -62,6 +62,10 @@ def _choose(default: Callable[[Any], Any], scheduler: Any) -> Any:
     return Scheduling(scheduler, default(scheduler), options) if options else default(scheduler)
 
 
+def _is_made_of_loops(node: Any) -> bool:
+    return type(node) in (SchedulerNode, FusedSchedulerNode) and not node.is_template()
+
+
 class Scheduling(SIMDScheduling):  # type: ignore[misc]
     """Fuses as Inductor does for a GPU, on any device."""
 
@@ -71,10 +75,9 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
         self._kernels: dict[Any, Translation | Exception] = {}
 
     def get_backend_features(self, device: torch.device) -> set[Any]:
-        templates = {BackendFeature.TRITON_TEMPLATES} & {
-            *self._default.get_backend_features(device)
-        }
-        return {feature for feature in BackendFeature if feature.name in _FEATURES} | templates
+        ours = {feature for feature in BackendFeature if feature.name in _FEATURES}
+        theirs = set(self._default.get_backend_features(device))
+        return ours | (theirs & {BackendFeature.TRITON_TEMPLATES})
 
     def can_fuse(self, first: Any, second: Any) -> bool:
         is_plain = not first.is_template() and not second.is_template()
@@ -84,7 +87,8 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
 
     def codegen_node(self, node: Any) -> None:
         if node not in self._kernels:
-            self._prepare([node, *filter(self._is_ours(node.get_device()), self.scheduler.nodes)])
+            others = (one for one in self.scheduler.nodes if one.get_device() == node.get_device())
+            self._prepare([node, *filter(_is_made_of_loops, others)])
         kernel = self._kernels[node]
         if isinstance(kernel, Exception):
             self._fall_back(node, kernel)
@@ -94,13 +98,6 @@ class Scheduling(SIMDScheduling):  # type: ignore[misc]
             part.mark_run()
         _calls.write_call(kernel, node.get_device(), self._options)
         self.scheduler.free_buffers()
-
-    def _is_ours(self, device: torch.device) -> Callable[[Any], bool]:
-        return lambda node: (
-            type(node) in (SchedulerNode, FusedSchedulerNode)
-            and not node.is_template()
-            and node.get_device() == device
-        )
 
     def _prepare(self, nodes: Sequence[Any]) -> None:
         """Compiles all at once. That uses the cores, and a refusal comes in time to fall back."""

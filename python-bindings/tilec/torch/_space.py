@@ -18,7 +18,12 @@ from torch.utils._sympy.functions import FloorDiv, Identity, ModularIndexing
 from tilec.torch._sizes import Size, Untranslatable, divide
 
 Axes = tuple[int, ...]
-_MAX_AXES = 8
+MAX_AXES = 8
+_SYMBOLS = [sympy.Symbol(f"axis{n}", integer=True, nonnegative=True) for n in range(MAX_AXES)]
+
+
+def is_axis(index: Size) -> bool:
+    return index in _SYMBOLS
 
 
 class Space:
@@ -43,8 +48,7 @@ class Space:
 
     @property
     def symbols(self) -> list[Size]:
-        count = len(self._cuts) - 1
-        return [sympy.Symbol(f"axis{n}", integer=True, nonnegative=True) for n in range(count)]
+        return _SYMBOLS[: len(self._cuts) - 1]
 
     @property
     def free_axes(self) -> Axes:
@@ -105,7 +109,7 @@ class Space:
 
     def _cut(self, stride: Size) -> bool:
         """Splits the axis that has such a stride inside it, if there is one."""
-        if len(self._cuts) > _MAX_AXES or self._find(stride) is not None:
+        if len(self._cuts) > MAX_AXES or self._find(stride) is not None:
             return False
         for axis, (outer, inner) in enumerate(itertools.pairwise(self._cuts)):
             if divide(outer, stride) is not None and divide(stride, inner) is not None:

@@ -74,10 +74,12 @@ class _Translator:
         # The dialect takes each symbol of a shape to be at least 0, which padding need not be.
         found |= {size for size in extents if not all(map(is_nonnegative, size.free_symbols))}
         self._sizes = sorted(found, key=sympy.default_sort_key)
-        self._memory = Memory(*self._declare(places))
+        arguments = self._declare()
+        self._memory = Memory(self._indexer, places, arguments)
         self._collectives = Collectives(self._indexer, self._space.reduced_axes)
 
-    def _declare(self, places: Any) -> tuple[Indexer, Any, dict[View, _core.Value]]:
+    def _declare(self) -> dict[View, _core.Value]:
+        """Makes the kernel and the indexer, and gives the argument for each view."""
         parts, holes, facts = [], [], []
         indices = {}
         for size in self._sizes:
@@ -109,7 +111,7 @@ class _Translator:
         for size, handle in zip(self._sizes, body.arguments, strict=False):
             indexer.known.setdefault(size, Lanes(Value.of(handle)))
         handles = body.arguments[len(self._sizes) :]
-        return indexer, places, dict(zip(self._views, handles, strict=True))
+        return dict(zip(self._views, handles, strict=True))
 
     def finish(self) -> Translation:
         self._run({}, self._record.terms + self._record.effects)

@@ -21,6 +21,7 @@ from torch._inductor.virtualized import V
 from torch.utils._sympy.functions import Max
 
 from tilec.torch._sizes import Ranges, Size, bounds, divide, is_nonnegative, split_terms
+from tilec.torch._space import MAX_AXES, is_axis
 from tilec.torch._terms import Access, conditions
 
 
@@ -115,12 +116,11 @@ def _by_terms(access: Access, ranges: Ranges) -> Place | None:
     shape, strides, at = (tuple(axis[n] for axis in axes) for n in range(3))
 
     # Unless each element is accessed, the view could reach into other tensors.
-    is_whole = not access.mask and all(str(part).startswith("axis") for part in factors)
-    is_whole = is_whole and all(part.is_Symbol for part in factors)
+    is_whole = not access.mask and all(map(is_axis, factors))
     if not is_whole:
         last = offset + sum((size - 1) * stride for size, stride, _ in axes)
         room = _layout(access.buffer).storage_size() - 1 - last
-        if len(axes) > 8 or not (is_nonnegative(offset) and is_nonnegative(room)):
+        if len(axes) > MAX_AXES or not (is_nonnegative(offset) and is_nonnegative(room)):
             return None
         if access.kind != "load" and not _are_nested(shape, strides):
             return None
@@ -168,7 +168,7 @@ def _by_layout(access: Access, ranges: Ranges) -> Place | None:
         rest -= sum(parts) * stride
 
     holds = functools.partial(_holds, ranges=ranges, limits=limits)
-    if factors or sympy.expand(rest) != 0 or len(shape) > 8:
+    if factors or sympy.expand(rest) != 0 or len(shape) > MAX_AXES:
         return None
     if not all(holds(x) and holds(size - 1 - x) for x, size in zip(at, shape, strict=True)):
         return None
