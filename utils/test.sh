@@ -10,3 +10,16 @@ cmake --build build --target check-tile-lit
 [[ -z ${TILE_PRELOAD:-} ]] || export LD_PRELOAD=$TILE_PRELOAD ASAN_OPTIONS+=:detect_leaks=0
 build/venv/bin/python -m pytest -q -n auto --dist worksteal test/EndToEnd
 build/venv/bin/python -m pytest -q -n auto --dist worksteal test/Python
+
+# PyTorch itself is not to be checked by the sanitizers.
+[[ -z ${TILE_PRELOAD:-} ]] || exit 0
+
+# PyTorch takes 6 GB, so only these tests get it. The copy is made last, as in utils/build.sh.
+if ! cmp -s utils/requirements-torch.txt build/venv-torch/requirements.txt; then
+  echo "Installing PyTorch in build/venv-torch"
+  python3 -m venv build/venv-torch
+  build/venv-torch/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+    -r utils/requirements-torch.txt
+  cp utils/requirements-torch.txt build/venv-torch/requirements.txt
+fi
+build/venv-torch/bin/python -m pytest -q test/Torch
