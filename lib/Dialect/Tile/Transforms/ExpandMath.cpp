@@ -80,8 +80,8 @@ private:
     Value small =
         Exp2Op::create(builder, fraction.getType(), fraction, /*flush=*/true);
     Type i32 = builder.getI32Type();
-    Value scale =
-        op(Shl, builder.bitcast(biased, i32), builder.integer(i32, 23));
+    Value shift = builder.integer(i32, 23);
+    Value scale = op(Shl, builder.bitcast(biased, i32), shift);
     return op(Mul, small, builder.bitcast(scale, element));
   }
 
