@@ -11,6 +11,7 @@
 
 using namespace tile;
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerMutate(char *data, size_t size, size_t limit);
 
 static Result<std::string> reprint(StringRef bytes, bool isGeneric = false) {
@@ -77,6 +78,7 @@ static std::string changeTokens(StringRef text, std::minstd_rand &random) {
   return llvm::join(tokens, "");
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t limit,
                                           unsigned seed) {
   std::minstd_rand random(seed);
@@ -90,6 +92,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t limit,
   return changeTokens(text, random).copy(data, limit);
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   Result<std::string> first = reprint(StringRef(data, size));
   if (first.failed())
